@@ -1,0 +1,85 @@
+package spec
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+)
+
+// Equality is structural: order counts, and an absent block differs from an
+// empty one.
+
+// Equal reports whether two specs say the same. Either may be nil.
+func (s *ServiceSpec) Equal(o *ServiceSpec) bool {
+	if s == o || s == nil || o == nil {
+		return s == o
+	}
+	return s.Name == o.Name && s.Mode == o.Mode && s.Replicas == o.Replicas &&
+		maps.Equal(s.Labels, o.Labels) && s.Task.Equal(&o.Task) &&
+		slices.EqualFunc(s.LegacyNetworks, o.LegacyNetworks, NetworkRef.Equal) &&
+		s.Endpoint.Equal(o.Endpoint) && s.Update.equal(o.Update) && s.Rollback.equal(o.Rollback)
+}
+
+// Equal reports whether two specs say the same. Either may be nil.
+func (s *TaskSpec) Equal(o *TaskSpec) bool {
+	if s == o || s == nil || o == nil {
+		return s == o
+	}
+	return s.Image == o.Image && s.ForceUpdate == o.ForceUpdate && s.Restart.equal(o.Restart) &&
+		slices.EqualFunc(s.Networks, o.Networks, NetworkRef.Equal) &&
+		slices.Equal(s.Secrets, o.Secrets) && slices.Equal(s.Configs, o.Configs) &&
+		slices.Equal(s.Resources, o.Resources)
+}
+
+// Equal reports whether two specs say the same. Either may be nil.
+func (s *EndpointSpec) Equal(o *EndpointSpec) bool {
+	if s == o || s == nil || o == nil {
+		return s == o
+	}
+	return s.Mode == o.Mode && slices.Equal(s.Ports, o.Ports)
+}
+
+// Equal reports whether two endpoints say the same. Either may be nil.
+func (e *Endpoint) Equal(o *Endpoint) bool {
+	if e == o || e == nil || o == nil {
+		return e == o
+	}
+	return e.Spec.Equal(o.Spec) && slices.Equal(e.Ports, o.Ports) && slices.Equal(e.VIPs, o.VIPs)
+}
+
+// Equal reports whether two references say the same.
+func (r NetworkRef) Equal(o NetworkRef) bool {
+	return r.Network == o.Network && r.Address == o.Address && slices.Equal(r.Aliases, o.Aliases)
+}
+
+// Equal reports whether two attachments say the same.
+func (a Attachment) Equal(o Attachment) bool {
+	return a.Network == o.Network && a.Address == o.Address && slices.Equal(a.Aliases, o.Aliases)
+}
+
+// Equal reports whether two payloads say the same.
+func (p Payload) Equal(o Payload) bool {
+	return p.Size == o.Size && p.Digest == o.Digest && bytes.Equal(p.Bytes, o.Bytes)
+}
+
+func (c *UpdateConfig) equal(o *UpdateConfig) bool {
+	if c == nil || o == nil {
+		return c == o
+	}
+	a, b := *c, *o
+	a.Monitor, b.Monitor = nil, nil
+	return a == b && samePointee(c.Monitor, o.Monitor)
+}
+
+func (p *RestartPolicy) equal(o *RestartPolicy) bool {
+	if p == nil || o == nil {
+		return p == o
+	}
+	a, b := *p, *o
+	a.Delay, b.Delay = nil, nil
+	return a == b && samePointee(p.Delay, o.Delay)
+}
+
+func samePointee[T comparable](a, b *T) bool {
+	return a == b || a != nil && b != nil && *a == *b
+}

@@ -1,0 +1,87 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+)
+
+// RuleID names a rule for good: its area, a dot, and a word.
+type RuleID string
+
+// Area is the part of the control plane that the rule belongs to.
+func (id RuleID) Area() Area {
+	area, _, _ := strings.Cut(string(id), ".")
+	return Area(area)
+}
+
+// Level says how much a violation weighs.
+type Level string
+
+// Values of [Level].
+const (
+	// Must fails a run.
+	Must Level = "must"
+	// Should warns, and fails a strict run.
+	Should Level = "should"
+)
+
+// Moment is a point in a run at which a rule is judged.
+type Moment string
+
+// Values of [Moment].
+const (
+	OnReply   Moment = "reply"
+	OnCommit  Moment = "commit"
+	OnMessage Moment = "message"
+	// OnLoneChange is every commit that follows one change to a converged
+	// cluster, until the next write, leader change, failed commit or
+	// automatic rollback.
+	OnLoneChange Moment = "lone change"
+	OnSettled    Moment = "settled"
+	OnConverged  Moment = "converged"
+	OnProbe      Moment = "probe"
+)
+
+// Rule is one promise that a control plane makes.
+type Rule struct {
+	ID    RuleID   `json:"id"`
+	Level Level    `json:"level"`
+	When  []Moment `json:"when"`
+	Text  string   `json:"text"`
+	// Open is what the rule deliberately does not demand, and why.
+	Open string `json:"open,omitempty"`
+	// Needs is what a system must declare, besides the rule's own area, for
+	// the rule to be judged.
+	Needs      []Ability `json:"needs,omitempty"`
+	NeedsAreas []Area    `json:"needs_areas,omitempty"`
+}
+
+// Lacks names the areas and abilities that keep the rule from being judged on
+// a system. If it is empty, the rule applies.
+func (r Rule) Lacks(h Hello) (areas []Area, abilities []Ability) {
+	for _, area := range append([]Area{r.ID.Area()}, r.NeedsAreas...) {
+		if !h.Covers(area) {
+			areas = append(areas, area)
+		}
+	}
+	for _, ability := range r.Needs {
+		if !h.Can(ability) {
+			abilities = append(abilities, ability)
+		}
+	}
+	return areas, abilities
+}
+
+var catalogue = slices.Concat(apiRules, portsRules, addrRules, slotsRules, updateRules, assignRules, systemRules)
+
+// Rules returns the catalogue, area by area.
+func Rules() []Rule { return slices.Clone(catalogue) }
+
+// LookupRule finds a rule by its ID.
+func LookupRule(id RuleID) (Rule, bool) {
+	i := slices.IndexFunc(catalogue, func(r Rule) bool { return r.ID == id })
+	if i < 0 {
+		return Rule{}, false
+	}
+	return catalogue[i], true
+}

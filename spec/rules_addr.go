@@ -1,0 +1,81 @@
+package spec
+
+// The rules about networks and addresses.
+const (
+	RuleAddrSubnets      RuleID = "addr.subnets"
+	RuleAddrUnique       RuleID = "addr.unique"
+	RuleAddrInSubnet     RuleID = "addr.in-subnet"
+	RuleAddrVIPs         RuleID = "addr.vips"
+	RuleAddrSticky       RuleID = "addr.sticky"
+	RuleAddrTasks        RuleID = "addr.tasks"
+	RuleAddrTaskEndpoint RuleID = "addr.task-endpoint"
+	RuleAddrRequested    RuleID = "addr.requested"
+	RuleAddrNodes        RuleID = "addr.nodes"
+	RuleAddrProgress     RuleID = "addr.progress"
+	RuleAddrNoLeak       RuleID = "addr.no-leak"
+)
+
+var addrRules = []Rule{
+	{
+		ID: RuleAddrSubnets, Level: Must, When: []Moment{OnCommit},
+		Text: "Allocated subnets do not overlap, and VXLAN IDs differ. A requested subnet, range and " +
+			"gateway are honoured; otherwise a subnet comes from the pool (default: /24s of " +
+			"10.0.0.0/8). A network whose subnet is taken waits, or is refused.",
+	},
+	{
+		ID: RuleAddrUnique, Level: Must, When: []Moment{OnCommit},
+		Text: "On one network the gateway, VIPs, addresses of unended tasks and node attachments all " +
+			"differ.",
+	},
+	{
+		ID: RuleAddrInSubnet, Level: Must, When: []Moment{OnCommit},
+		Text: "Each lies in a subnet of its network; unless requested, inside its range if it has one; " +
+			"and in subnets larger than /31 is neither the first nor the last address.",
+	},
+	{
+		ID: RuleAddrVIPs, Level: Must, When: []Moment{OnConverged},
+		Text: "Unless blocked, a VIP-mode service has one VIP on each of its networks, one on ingress " +
+			"exactly if it has an ingress port, and no other. A dnsrr service has none.",
+	},
+	{
+		ID: RuleAddrSticky, Level: Must, When: []Moment{OnCommit},
+		Text: "A subnet, an unended task's address, and a VIP or node attachment that has been needed " +
+			"all along never change, also across a leader change.",
+	},
+	{
+		ID: RuleAddrTasks, Level: Must, When: []Moment{OnCommit},
+		Needs:      []Ability{Log},
+		NeedsAreas: []Area{AreaSlots},
+		Text: "A task turns pending only with an address on each existing network of its spec, and on " +
+			"ingress if every spec its service has had since the task was made has an ingress port.",
+	},
+	{
+		ID: RuleAddrTaskEndpoint, Level: Must, When: []Moment{OnCommit},
+		Needs:      []Ability{Log},
+		NeedsAreas: []Area{AreaSlots},
+		Text: "A task with networks turns pending only once its service is allocated, with a copy of an " +
+			"endpoint that the service has had.",
+	},
+	{
+		ID: RuleAddrRequested, Level: Must, When: []Moment{OnCommit},
+		NeedsAreas: []Area{AreaSlots},
+		Text:       "A task's attachments carry the aliases of its spec, and the address that it requests.",
+	},
+	{
+		ID: RuleAddrNodes, Level: Must, When: []Moment{OnConverged},
+		Text: "Unless that pool is full, each node has one address on the ingress network. On another " +
+			"network it may have one (SwarmKit and the reference implementation do) only while it has " +
+			"an unended task there. It has none on a removed network.",
+	},
+	{
+		ID: RuleAddrProgress, Level: Must, When: []Moment{OnConverged},
+		Text: "A network, service or live task that lacks its allocation is **blocked** by something " +
+			"the model can name: a full pool, a taken port, subnet or requested address, an invalid " +
+			"port, a missing or blocked network, a blocked service. That holds after a failed commit, " +
+			"and after something was freed, too.",
+	},
+	{
+		ID: RuleAddrNoLeak, Level: Must, When: []Moment{OnProbe},
+		Text: "Every usable address that nobody holds can be had.",
+	},
+}

@@ -1,0 +1,114 @@
+package spec
+
+// The rules about the control API.
+const (
+	RuleAPIValidate           RuleID = "api.validate"
+	RuleAPIUnservable         RuleID = "api.unservable"
+	RuleAPIAccept             RuleID = "api.accept"
+	RuleAPINames              RuleID = "api.names"
+	RuleAPINotFound           RuleID = "api.not-found"
+	RuleAPIVersion            RuleID = "api.version"
+	RuleAPIImmutable          RuleID = "api.immutable"
+	RuleAPIPortConflict       RuleID = "api.port-conflict"
+	RuleAPIPortConflictAtomic RuleID = "api.port-conflict-atomic"
+	RuleAPIIngress            RuleID = "api.ingress"
+	RuleAPIInUse              RuleID = "api.in-use"
+	RuleAPIUpdateEffect       RuleID = "api.update-effect"
+	RuleAPIRollbackChecked    RuleID = "api.rollback-checked"
+	RuleAPILog                RuleID = "api.log"
+	RuleAPILinearizable       RuleID = "api.linearizable"
+)
+
+var apiRules = []Rule{
+	{
+		ID: RuleAPIValidate, Level: Must, When: []Moment{OnReply},
+		Text: "InvalidArgument for: a service or network name that is empty, over 63 characters or not " +
+			"a DNS-style name (letters, digits, inner - and _); a secret or config name over 64 " +
+			"characters or outside letters, digits and inner -_.; a missing or malformed image " +
+			"reference; no mode; an update with no version; a rollback request without a valid spec; " +
+			"dnsrr with an ingress port; one non-zero (protocol, published port) twice in a spec; the " +
+			"ingress network among the task spec's networks; a negative update delay, monitor, " +
+			"restart delay or window; an update failure ratio outside 0..1; a container reference to " +
+			"a secret or config that does not exist, or two of a kind with one target file; a " +
+			"malformed subnet, or a gateway or range outside it; a secret (without driver) or config " +
+			"that is empty or reaches 500 or 1,000 KiB.",
+	},
+	{
+		ID: RuleAPIUnservable, Level: Should, When: []Moment{OnReply},
+		Text: "A spec that can never be served is refused: a port over 65535, an unknown protocol, an " +
+			"unknown network, a resource reference to nothing, rollback settings that would be " +
+			"invalid as update settings.",
+	},
+	{
+		ID: RuleAPIAccept, Level: Must, When: []Moment{OnReply},
+		Text: "A request that no rule (should included) refuses is accepted, unless its commit was made " +
+			"to fail or it passes a limit that the target declares. Two dynamic ports, one number on " +
+			"tcp and udp, and one host port on two services are all fine.",
+	},
+	{
+		ID: RuleAPINames, Level: Must, When: []Moment{OnReply},
+		Text: "Names are unique per kind, ignoring case: AlreadyExists.",
+	},
+	{
+		ID: RuleAPINotFound, Level: Must, When: []Moment{OnReply},
+		Text: "Reading, updating or removing what does not exist: NotFound.",
+	},
+	{
+		ID: RuleAPIVersion, Level: Must, When: []Moment{OnReply},
+		Text: "An update that quotes anything but the current version is refused as out of sequence; " +
+			"one that quotes it is not.",
+	},
+	{
+		ID: RuleAPIImmutable, Level: Must, When: []Moment{OnReply},
+		Text: "Renaming a service, changing its mode, or changing the legacy network list while the " +
+			"task spec's stays: Unimplemented.",
+	},
+	{
+		ID: RuleAPIPortConflict, Level: Must, When: []Moment{OnReply},
+		Text: "InvalidArgument for a named port that another service has in its spec or endpoint " +
+			"throughout the call, unless both are host mode. An update that leaves the endpoint spec " +
+			"as it is need not be checked.",
+	},
+	{
+		ID: RuleAPIPortConflictAtomic, Level: Should, When: []Moment{OnReply},
+		Needs: []Ability{Concurrent},
+		Text:  "Of two overlapping calls that name one such port, at most one is accepted.",
+	},
+	{
+		ID: RuleAPIIngress, Level: Must, When: []Moment{OnReply},
+		NeedsAreas: []Area{AreaAddr},
+		Text: "A second ingress network: AlreadyExists. An ingress port without an ingress network, or " +
+			"removing that network while a spec needs it: FailedPrecondition.",
+	},
+	{
+		ID: RuleAPIInUse, Level: Must, When: []Moment{OnReply},
+		Text: "Removing a network that a service's spec or a live, unended task names, or a ready node " +
+			"without force: FailedPrecondition. Removing a secret or config that a service's spec " +
+			"names by container reference: InvalidArgument. Other uses (resource references, volumes) " +
+			"may be refused too.",
+	},
+	{
+		ID: RuleAPIUpdateEffect, Level: Must, When: []Moment{OnCommit},
+		Text: "An accepted update stores the spec as sent, keeps the old one as previous and clears the " +
+			"update status. A requested rollback swaps the two and sets rollback-started; with no " +
+			"previous spec, FailedPrecondition.",
+	},
+	{
+		ID: RuleAPIRollbackChecked, Level: Should, When: []Moment{OnReply},
+		Text: "A requested rollback is refused if the spec it restores would be refused as an update.",
+	},
+	{
+		ID: RuleAPILog, Level: Must, When: []Moment{OnReply, OnCommit},
+		Needs: []Ability{Log},
+		Text: "The log has no gaps. Each accepted write is in it exactly once, a refused one never; " +
+			"reads equal the replayed log, secret data aside. No background commit changes a spec or " +
+			"undoes a concurrent write, but for automatic rollback and filling in a network's " +
+			"gateway.",
+	},
+	{
+		ID: RuleAPILinearizable, Level: Must, When: []Moment{OnReply},
+		Needs: []Ability{Concurrent},
+		Text: "Control calls can be put in one order that agrees with real time and with the must rules " +
+			"above. Overlapping calls that name one port may both be accepted.",
+	},
+}

@@ -1,0 +1,78 @@
+package spec
+
+// The rules about what each node is sent.
+const (
+	RuleAssignSequence RuleID = "assign.sequence"
+	RuleAssignTasks    RuleID = "assign.tasks"
+	RuleAssignNeeded   RuleID = "assign.needed"
+	RuleAssignReleased RuleID = "assign.released"
+	RuleAssignPrivate  RuleID = "assign.private"
+	RuleAssignPerTask  RuleID = "assign.per-task"
+	RuleAssignDriver   RuleID = "assign.driver"
+	RuleAssignVolumes  RuleID = "assign.volumes"
+	RuleAssignResync   RuleID = "assign.resync"
+	RuleAssignMinimal  RuleID = "assign.minimal"
+)
+
+var assignRules = []Rule{
+	{
+		ID: RuleAssignSequence, Level: Must, When: []Moment{OnMessage},
+		Text: "A stream opens with one complete set, even if empty. Each later message is incremental " +
+			"and applies to the result of the one before. One change per object in a message.",
+	},
+	{
+		ID: RuleAssignTasks, Level: Must, When: []Moment{OnSettled},
+		Needs: []Ability{Log},
+		Text: "A connected node holds exactly its tasks from assigned on, ended ones until deleted, " +
+			"each equal to the stored one but for status and version: its own reports need no echo.",
+	},
+	{
+		ID: RuleAssignNeeded, Level: Must, When: []Moment{OnMessage, OnSettled},
+		Needs: []Ability{Log},
+		Text: "What a task or volume needs arrives no later than it does, and is held at every settle " +
+			"while needed.",
+	},
+	{
+		ID: RuleAssignReleased, Level: Must, When: []Moment{OnSettled},
+		Needs: []Ability{Log},
+		Text:  "A connected node holds no secret or config that nothing there needs.",
+	},
+	{
+		ID: RuleAssignPrivate, Level: Must, When: []Moment{OnMessage},
+		Needs: []Ability{Log},
+		Text: "A node is never sent another node's task, or a secret or config that nothing assigned to " +
+			"it has needed.",
+	},
+	{
+		ID: RuleAssignPerTask, Level: Must, When: []Moment{OnSettled},
+		Needs: []Ability{Log, SecretDrivers},
+		Text: "A driver secret marked do-not-reuse reaches each task that needs it as a copy of its " +
+			"own, under the ID secret.task, marked internal.",
+	},
+	{
+		ID: RuleAssignDriver, Level: Must, When: []Moment{OnSettled},
+		Needs: []Ability{Log, SecretDrivers},
+		Text: "A driver secret carries a value that the driver gave. One that is empty or reaches 500 " +
+			"KiB is withheld, and its task is still sent.",
+	},
+	{
+		ID: RuleAssignVolumes, Level: Must, When: []Moment{OnSettled},
+		Needs: []Ability{Log, Volumes},
+		Text: "A node holds a volume (the plugin's ID for it, driver, volume context, access mode, " +
+			"secret references, and that node's own publish context) exactly while it is published " +
+			"there. Pending node unpublish sends a removal, even to a stream that never had it. " +
+			"Publish states in order: pending publish, published, pending node unpublish, pending " +
+			"unpublish.",
+	},
+	{
+		ID: RuleAssignResync, Level: Must, When: []Moment{OnSettled},
+		Needs: []Ability{Log},
+		Text: "A fresh stream's complete set equals what the old stream added up to, apart from task " +
+			"status, driver values and whatever may be held or absent.",
+	},
+	{
+		ID: RuleAssignMinimal, Level: Should, When: []Moment{OnMessage},
+		Text: "Nothing is removed that is not held (volumes aside), and no secret or config is sent " +
+			"again unchanged.",
+	},
+}

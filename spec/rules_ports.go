@@ -1,0 +1,54 @@
+package spec
+
+// The rules about published ports.
+const (
+	RulePortsUnique       RuleID = "ports.unique"
+	RulePortsRange        RuleID = "ports.range"
+	RulePortsMatch        RuleID = "ports.match"
+	RulePortsEndpointSpec RuleID = "ports.endpoint-spec"
+	RulePortsSticky       RuleID = "ports.sticky"
+	RulePortsStickyEdit   RuleID = "ports.sticky-edit"
+	RulePortsHostClear    RuleID = "ports.host-clear"
+	RulePortsNoLeak       RuleID = "ports.no-leak"
+)
+
+var portsRules = []Rule{
+	{
+		ID: RulePortsUnique, Level: Must, When: []Moment{OnCommit},
+		Text: "An ingress (protocol, published port) stands once across all endpoints.",
+	},
+	{
+		ID: RulePortsRange, Level: Must, When: []Moment{OnCommit},
+		Text: "A newly chosen number lies in the dynamic range, 30000-32767. An entry that turns from " +
+			"named to dynamic may keep its number.",
+	},
+	{
+		ID: RulePortsMatch, Level: Must, When: []Moment{OnConverged},
+		Text: "Unless the service is blocked, its endpoint's ports equal its spec's as a multiset, " +
+			"dynamic ones filled in. Host entries are copied as they are: 0 stays 0. No endpoint " +
+			"spec, no ports.",
+	},
+	{
+		ID: RulePortsEndpointSpec, Level: Should, When: []Moment{OnConverged},
+		Text: "Unless the service is blocked, its endpoint records the current endpoint spec.",
+	},
+	{
+		ID: RulePortsSticky, Level: Must, When: []Moment{OnCommit},
+		Text: "While the number of ports stays the same, an entry that has been dynamic in every spec " +
+			"since it got its number keeps it, also across a leader change. Named entries are matched " +
+			"first, and may take it. Entries with one key are interchangeable.",
+	},
+	{
+		ID: RulePortsStickyEdit, Level: Should, When: []Moment{OnCommit},
+		Text: "It keeps its number when other ports are added or removed, too.",
+	},
+	{
+		ID: RulePortsHostClear, Level: Should, When: []Moment{OnCommit},
+		Text: "A newly chosen number is not one that a spec has named, in either mode, since before the " +
+			"last settle.",
+	},
+	{
+		ID: RulePortsNoLeak, Level: Must, When: []Moment{OnProbe},
+		Text: "A port that no endpoint lists and no spec names can be had.",
+	},
+}

@@ -1,0 +1,85 @@
+package spec
+
+// The rules about slots and tasks.
+const (
+	RuleSlotsCount            RuleID = "slots.count"
+	RuleSlotsSingle           RuleID = "slots.single"
+	RuleSlotsLowest           RuleID = "slots.lowest"
+	RuleSlotsBalance          RuleID = "slots.balance"
+	RuleSlotsPreferRunning    RuleID = "slots.prefer-running"
+	RuleSlotsStopBeforeDelete RuleID = "slots.stop-before-delete"
+	RuleSlotsCleanup          RuleID = "slots.cleanup"
+	RuleSlotsHistory          RuleID = "slots.history"
+	RuleSlotsGlobal           RuleID = "slots.global"
+	RuleTasksMonotonic        RuleID = "tasks.monotonic"
+	RuleTasksScheduled        RuleID = "tasks.scheduled"
+	RuleTasksRestart          RuleID = "tasks.restart"
+)
+
+var slotsRules = []Rule{
+	{
+		ID: RuleSlotsCount, Level: Must, When: []Moment{OnConverged},
+		Text: "A replicated service has as many filled slots as replicas.",
+	},
+	{
+		ID: RuleSlotsSingle, Level: Must, When: []Moment{OnConverged},
+		Text: "A slot has at most one live task, unless a start-first update is paused, blocked or " +
+			"unschedulable there.",
+	},
+	{
+		ID: RuleSlotsLowest, Level: Must, When: []Moment{OnLoneChange},
+		Needs: []Ability{Log},
+		Text:  "Scale-up takes the lowest numbers, from 1, that are not filled.",
+	},
+	{
+		ID: RuleSlotsBalance, Level: Must, When: []Moment{OnLoneChange},
+		Needs: []Ability{Log},
+		Text: "Scale-down first drops slots with no node or several live tasks, then from the nodes " +
+			"with most copies: no dropped slot's node ends two or more copies below another's. A " +
+			"filled slot with no live task counts on its last task's node.",
+	},
+	{
+		ID: RuleSlotsPreferRunning, Level: Should, When: []Moment{OnLoneChange},
+		Needs: []Ability{Log},
+		Text:  "Where balance leaves a choice, it drops a slot that is not running before one that is.",
+	},
+	{
+		ID: RuleSlotsStopBeforeDelete, Level: Should, When: []Moment{OnCommit},
+		Needs: []Ability{Log},
+		Text: "A task on a node that is up is deleted only after it has ended, so that its addresses " +
+			"are not reused under it.",
+	},
+	{
+		ID: RuleSlotsCleanup, Level: Must, When: []Moment{OnConverged},
+		Text: "A removed service leaves no tasks, but for those on nodes that are down.",
+	},
+	{
+		ID: RuleSlotsHistory, Level: Should, When: []Moment{OnConverged},
+		Text: "A slot keeps no more tasks than the history limit (default 5, the live one counted; max " +
+			"attempts + 1 where that is set); an emptied slot keeps none, but on nodes that are down.",
+	},
+	{
+		ID: RuleSlotsGlobal, Level: Must, When: []Moment{OnConverged},
+		Text: "A global service has one live task on each ready, active node, restart policy " +
+			"permitting, and none on a node that is drained, down or gone.",
+	},
+	{
+		ID: RuleTasksMonotonic, Level: Must, When: []Moment{OnCommit},
+		Text: "Desired and observed states never go back. A task's spec, service, slot and node, once " +
+			"set, never change. A report from another node is refused.",
+	},
+	{
+		ID: RuleTasksScheduled, Level: Must, When: []Moment{OnConverged},
+		Text: "A live pending task is assigned if a node is ready, active and free of its named host " +
+			"ports. No live task stays on a node that is drained, down or gone.",
+	},
+	{
+		ID: RuleTasksRestart, Level: Must, When: []Moment{OnLoneChange, OnConverged},
+		Needs: []Ability{Log, Clock},
+		Text: "A live task that ends or loses its node is replaced in its slot, from the current spec, " +
+			"exactly if its own policy says so (none; on-failure: unless complete; any, the default) " +
+			"and attempts remain. The new one is told to run no sooner than the old one's delay " +
+			"(default 5 s; none after a drain). Any update may reset attempts, and an update or " +
+			"rollback may refill any slot. A global task is replaced only on a ready, active node.",
+	},
+}

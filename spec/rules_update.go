@@ -1,0 +1,56 @@
+package spec
+
+// The rules about rolling updates.
+const (
+	RuleUpdateMinimal       RuleID = "update.minimal"
+	RuleUpdateParallelism   RuleID = "update.parallelism"
+	RuleUpdateOrder         RuleID = "update.order"
+	RuleUpdateFailureAction RuleID = "update.failure-action"
+	RuleUpdateRollback      RuleID = "update.rollback"
+	RuleUpdateFinishes      RuleID = "update.finishes"
+)
+
+var updateRules = []Rule{
+	{
+		ID: RuleUpdateMinimal, Level: Must, When: []Moment{OnLoneChange},
+		Needs: []Ability{Log},
+		Text: "An update replaces only tasks whose task spec or endpoint spec differs from the " +
+			"service's. So replicas, labels and update settings replace none, though any update " +
+			"resumes a paused one. Absent against empty may count as a difference.",
+	},
+	{
+		ID: RuleUpdateParallelism, Level: Must, When: []Moment{OnLoneChange},
+		Needs: []Ability{Log, Clock},
+		Text: "No more slots are being replaced at once than the parallelism, and each lane waits out " +
+			"the delay. A slot is done when its new task reports running or later.",
+	},
+	{
+		ID: RuleUpdateOrder, Level: Must, When: []Moment{OnLoneChange},
+		Needs: []Ability{Log, Clock},
+		Text: "Stop-first: the new task is told to run only once the old one has ended, lost its node " +
+			"or had 60 s. Start-first: the old one is told to stop only once a new one has reported " +
+			"running.",
+	},
+	{
+		ID: RuleUpdateFailureAction, Level: Must, When: []Moment{OnConverged},
+		Needs: []Ability{Log, Clock},
+		Text: "When new tasks that ended before running, or within the monitor period of it, exceed the " +
+			"ratio of the slots to update, the action (pause, continue, rollback) is taken, and not " +
+			"otherwise. If the delay is as long as the monitor, failures up to delay + 1 s may count. " +
+			"One more slot per lane may start meanwhile. A leader change may forget failures and cut " +
+			"the monitor short.",
+	},
+	{
+		ID: RuleUpdateRollback, Level: Must, When: []Moment{OnCommit},
+		Needs: []Ability{Log},
+		Text: "Automatic rollback restores the previous spec, leaves none as previous and sets " +
+			"rollback-started. A failing rollback follows the restored spec's rollback settings, " +
+			"where rollback means pause: it is never rolled back.",
+	},
+	{
+		ID: RuleUpdateFinishes, Level: Must, When: []Moment{OnConverged},
+		Text: "Unless paused or waiting on a blocked or unschedulable task, a service is neither " +
+			"updating nor rolling back, and its live tasks have its task spec and endpoint spec, " +
+			"global tasks on paused nodes aside.",
+	},
+}

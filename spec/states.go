@@ -1,0 +1,148 @@
+package spec
+
+// Protocol is a port's transport. Each has its own space of numbers. A value
+// past SCTP is an unknown protocol, written as its number.
+type Protocol uint8
+
+// Values of [Protocol].
+const (
+	TCP Protocol = iota
+	UDP
+	SCTP
+)
+
+// PublishMode says whether a port opens on every node or only beside each task.
+type PublishMode uint8
+
+// Values of [PublishMode].
+const (
+	PublishIngress PublishMode = iota
+	PublishHost
+)
+
+// EndpointMode says how a service's name resolves.
+type EndpointMode uint8
+
+// Values of [EndpointMode].
+const (
+	EndpointVIP EndpointMode = iota
+	EndpointDNSRR
+)
+
+// ServiceMode says how many tasks a service has. A spec with NoMode is invalid.
+type ServiceMode uint8
+
+// Values of [ServiceMode].
+const (
+	NoMode ServiceMode = iota
+	Replicated
+	Global
+)
+
+// RestartCondition says which endings of a task call for a replacement.
+type RestartCondition uint8
+
+// Values of [RestartCondition].
+const (
+	RestartNone RestartCondition = iota
+	RestartOnFailure
+	RestartAny
+)
+
+// FailureAction is what an update does once too many new tasks have failed.
+type FailureAction uint8
+
+// Values of [FailureAction].
+const (
+	FailurePause FailureAction = iota
+	FailureContinue
+	FailureRollback
+)
+
+// UpdateOrder says whether a slot's old task stops before its new one starts.
+type UpdateOrder uint8
+
+// Values of [UpdateOrder].
+const (
+	StopFirst UpdateOrder = iota
+	StartFirst
+)
+
+// UpdateState is how far a service's latest update has come.
+type UpdateState uint8
+
+// Values of [UpdateState].
+const (
+	NoUpdate UpdateState = iota
+	Updating
+	UpdatePaused
+	UpdateCompleted
+	RollbackStarted
+	RollbackPaused
+	RollbackCompleted
+)
+
+// TaskState is a stage in a task's life. States are ordered, and TaskRemove is
+// only ever desired.
+type TaskState uint8
+
+// Values of [TaskState].
+const (
+	TaskNew TaskState = iota
+	TaskPending
+	TaskAssigned
+	TaskAccepted
+	TaskPreparing
+	TaskReady
+	TaskStarting
+	TaskRunning
+	TaskComplete
+	TaskShutdown
+	TaskFailed
+	TaskRejected
+	TaskRemove
+	TaskOrphaned
+)
+
+// NodeState is what the leader knows of a node. A new leader may hold a node
+// unknown until it hears from it.
+type NodeState uint8
+
+// Values of [NodeState].
+const (
+	NodeUnknown NodeState = iota
+	NodeReady
+	NodeDown
+)
+
+// Availability is the operator's wish for a node: a paused one keeps its tasks
+// and gets no more, a drained one loses them.
+type Availability uint8
+
+// Values of [Availability].
+const (
+	Active Availability = iota
+	Pause
+	Drain
+)
+
+// PublishState is a stage of a volume on one node. States are ordered.
+type PublishState uint8
+
+// Values of [PublishState].
+const (
+	PendingPublish PublishState = iota
+	Published
+	PendingNodeUnpublish
+	PendingUnpublish
+)
+
+// AccessMode says who may use a volume at once.
+type AccessMode uint8
+
+// Values of [AccessMode].
+const (
+	SingleNode AccessMode = iota
+	MultiNodeReadOnly
+	MultiNodeWriter
+)
