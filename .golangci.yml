@@ -1,0 +1,52 @@
+version: "2"
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - gocritic
+    - gosec
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    gosec:
+      excludes:
+        - G115 # Conversions between counts, slots and indexes are everywhere, and bounded.
+        - G204 # Running the program that the user names is the product's job,
+        - G304 # and so is reading the files that the user names.
+        - G301 # Reports are for other people and programs to read.
+        - G302
+        - G306
+        - G404 # Runs must be repeatable from a seed.
+        - G702
+        - G703
+    nolintlint:
+      allow-unused: true
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      - std-error-handling
+    rules:
+      - path: _test\.go
+        linters: [gosec, unparam]
+      - path: internal/
+        linters: [revive]
+        text: "^exported: exported (method|const)"
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,29 @@
+# Sourced by the scripts in this folder, from the root of the repository.
+set -euo pipefail
+
+# in_modules COMMAND... runs a command in each Go module.
+in_modules() {
+  local mod
+  for mod in go.mod adapters/*/go.mod; do
+    [ ! -f "$mod" ] || (cd "$(dirname "$mod")" && "$@") || return
+  done
+}
+
+# tool PACKAGE VERSION prints the path of a Go program, and builds it if need
+# be. Tools stay out of go.mod so that importers do not inherit their modules.
+tool() {
+  local dir=${SWARMSPEC_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/swarmspec}/${1##*/}-$2
+  [ -x "$dir/${1##*/}" ] || GOBIN=$dir go install "$1@$2" >&2 || return
+  echo "$dir/${1##*/}"
+}
+
+# scratch makes the folder $work, which goes when the script ends.
+scratch() {
+  work=$(mktemp -d)
+  trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+}
+
+die() {
+  echo "$0: $*" >&2
+  exit 1
+}
