@@ -1,0 +1,177 @@
+package stdio
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/swarmspec/swarmspec/internal/wire"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// trouble is a reason to end the child. If it is zero, the child ended itself.
+type trouble struct {
+	closed  bool
+	overdue *call
+	waited  time.Duration
+}
+
+// output is how the child's stdout ended.
+type output struct {
+	refused *ProtocolError
+	// unfinished is a last line that had no newline.
+	unfinished []byte
+	// first is the first whole line.
+	first []byte
+}
+
+func (c *Client) end(t trouble) {
+	select {
+	case c.trouble <- t:
+	default:
+	}
+}
+
+// supervise reads replies until there is a reason to stop, ends the child, and
+// only then, with all that it printed at hand, says what went wrong.
+func (c *Client) supervise(ctx context.Context) {
+	defer close(c.done)
+	var out output
+	read := make(chan struct{})
+	go func() {
+		defer close(read)
+		out = c.readReplies()
+	}()
+
+	var t trouble
+	select {
+	case t = <-c.trouble:
+	case <-ctx.Done():
+	case <-read:
+	case <-c.child.exited:
+	}
+	c.mu.Lock()
+	greeted := c.answered > 0
+	c.mu.Unlock()
+
+	if t.overdue != nil && greeted {
+		c.child.askForDump()
+	} else {
+		// This is the polite way to stop, and makes buffered output appear.
+		_ = c.child.stdin.Close()
+	}
+	byItself := c.child.stop(read)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+		c.err = ctx.Err()
+	case t.closed:
+		c.err = errClosed
+	case out.refused != nil:
+		c.err = out.refused
+	case t.overdue != nil:
+		c.err = c.hang(t, out)
+	default:
+		c.err = c.exit(byItself, out)
+	}
+}
+
+func (c *Client) readReplies() (out output) {
+	lines := wire.NewLines(c.child.stdout)
+	for {
+		line, err := lines.Next()
+		switch {
+		case errors.Is(err, wire.ErrLongLine):
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return output{refused: c.refuse(line, fmt.Sprintf("sent a line past the limit of %d MiB", wire.MaxLine>>20), hintLong)}
+		case err != nil:
+			out.unfinished = line
+			return out
+		case out.first == nil:
+			out.first = bytes.Clone(line)
+		}
+		if out.refused = c.deliver(line); out.refused != nil {
+			return out
+		}
+	}
+}
+
+// The methods below word an error. They need c.mu.
+
+func (c *Client) refuse(line []byte, problem, hint string) *ProtocolError {
+	return &ProtocolError{Problem: c.secrets.hide(problem), Output: c.quote(line), Hint: hint}
+}
+
+func (c *Client) quote(line []byte) string {
+	// Secrets go before the line is cut, or half of one could stay.
+	return wire.Quote([]byte(c.secrets.hide(string(line[:min(len(line), 1<<20)]))))
+}
+
+func (c *Client) stderr() string { return wire.Printable(c.child.stderr.summary(c.secrets.hide)) }
+
+func (c *Client) malformed(line []byte, err error) *ProtocolError {
+	var loose struct {
+		ID    json.RawMessage
+		Op    spec.Op
+		Hello *struct{ Protocol int }
+	}
+	_ = json.Unmarshal(line, &loose) // What it cannot fill in stays zero.
+	switch {
+	case line[0] != '{':
+		return c.refuse(line, "wrote a line that is not a JSON object", hintLogs)
+	case !json.Valid(line):
+		return c.refuse(line, "wrote a line that is not valid JSON: "+err.Error(), hintOneLine)
+	case loose.Op != "":
+		return c.refuse(line, "wrote a request where a reply belongs", hintEcho)
+	case loose.ID == nil:
+		return c.refuse(line, "wrote a line with no request id", "it leaves out the id, or "+hintLogs)
+	case loose.Hello != nil && loose.Hello.Protocol != spec.ProtocolVersion:
+		return c.refuse(line, fmt.Sprintf("speaks protocol version %d, and this swarmspec version %d",
+			loose.Hello.Protocol, spec.ProtocolVersion), hintProtocol)
+	}
+	return c.refuse(line, "sent a malformed reply: "+err.Error(), hintShape)
+}
+
+func (c *Client) hang(t trouble, out output) error {
+	problem := fmt.Sprintf("did not answer %s within %s", describe(&t.overdue.req), t.waited)
+	switch {
+	case len(out.unfinished) > 0:
+		return c.refuse(out.unfinished, problem+", and left a line unfinished", hintNewline)
+	case c.answered > 0:
+		return &CrashError{Reason: problem, Stderr: c.stderr(), Hung: true}
+	case out.first != nil:
+		return c.refuse(out.first, problem+", but did once its stdin was closed", hintFlush)
+	}
+	return &ProtocolError{Problem: problem, Stderr: c.stderr(), Hint: hintSilent}
+}
+
+func (c *Client) exit(byItself bool, out output) error {
+	problem := "closed its stdout"
+	if byItself {
+		problem = c.child.fate()
+	}
+	if len(c.pending) > 0 {
+		first := slices.Min(slices.Collect(maps.Keys(c.pending)))
+		problem += " during " + describe(&c.pending[first].req)
+	}
+	clean := byItself && c.child.cmd.ProcessState.Success()
+	switch {
+	case c.answered == 0:
+		return &ProtocolError{Problem: problem, Output: c.quote(out.unfinished), Stderr: c.stderr(), Hint: hintEarly}
+	case c.answered == 1 && clean:
+		return &ProtocolError{Problem: problem, Output: c.quote(out.unfinished), Stderr: c.stderr(), Hint: hintOneShot}
+	case len(out.unfinished) > 0:
+		problem += ", halfway through the line " + c.quote(out.unfinished)
+	case clean:
+		problem += "; it must go on reading stdin until that closes"
+	}
+	return &CrashError{Reason: problem, Stderr: c.stderr()}
+}
