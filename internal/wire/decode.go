@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 )
+
+// ErrCut is a line that is well formed as far as it goes.
+var ErrCut = errors.New("the JSON object is cut short")
 
 // Decode reads one line into v. It refuses unknown fields, since a misspelt
 // one would otherwise pass for an absent one and be reported as a violation.
@@ -27,6 +31,9 @@ func Decode[T any](line []byte, v *T) error {
 
 // explain words a decoder's error for someone who does not write Go.
 func explain(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return ErrCut
+	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := strings.ReplaceAll(mismatch.Field, "Object.", "")
 		return fmt.Errorf("field %s cannot be a JSON %s", field, Printable(clip(mismatch.Value, quoteLimit)))

@@ -1,0 +1,80 @@
+// Package history saves the events of a run as JSON Lines, and reads them back
+// one at a time. docs/histories.md describes the format.
+package history
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Version is the newest version of the format, and the one that is written.
+const Version = 1
+
+const formatName = "swarmspec-history"
+
+// header is the first line.
+type header struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+// trailer is the last line. It counts the events, so that a history which lost
+// its end, or a line in the middle, is not taken for the target's fault.
+type trailer struct {
+	End *int `json:"end,omitempty"`
+}
+
+// Writer writes one history. After an error, every call returns that error.
+type Writer struct {
+	out    *bufio.Writer
+	enc    *json.Encoder
+	events int
+	err    error
+}
+
+// NewWriter starts a history on w.
+func NewWriter(w io.Writer) *Writer {
+	out := bufio.NewWriterSize(w, 64<<10)
+	enc := json.NewEncoder(out)
+	enc.SetEscapeHTML(false)
+	return &Writer{out: out, enc: enc, err: enc.Encode(header{formatName, Version})}
+}
+
+// Write adds an event.
+func (w *Writer) Write(e spec.Event) error {
+	if w.err == nil {
+		w.events++
+		w.err = w.enc.Encode(&e)
+	}
+	return w.err
+}
+
+// Close marks the history as complete and flushes it. It does not close the
+// underlying writer.
+func (w *Writer) Close() error {
+	if w.err == nil {
+		w.err = w.enc.Encode(trailer{&w.events})
+	}
+	if w.err == nil {
+		w.err = w.out.Flush()
+	}
+	return w.err
+}
+
+// Save writes a whole history to a file.
+func Save(path string, events []spec.Event) error {
+	f, err := os.Create(path) //nolint:gosec // The user chooses where reports go.
+	if err != nil {
+		return err
+	}
+	w := NewWriter(f)
+	for _, e := range events {
+		_ = w.Write(e) // Close repeats the error.
+	}
+	return errors.Join(w.Close(), f.Close())
+}
