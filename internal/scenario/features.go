@@ -1,0 +1,174 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Features that are neither a verb nor a flag.
+const (
+	featureRace            = "race"
+	featureClients         = "clients"
+	featureDynamicPort     = "dynamic-port"
+	featureNamedPort       = "named-port"
+	featureHostPort        = "host-port"
+	featureInvalidPort     = "invalid-port"
+	featureUnknownProtocol = "unknown-protocol"
+	featureAlias           = "alias"
+	featureAddress         = "requested-address"
+	featureBadImage        = "bad-image"
+)
+
+// Features names what the scenario uses, sorted: its verbs (service-update),
+// its flags (network, for --network and --network-add), their values where
+// those are enumerated (endpoint-mode=dnsrr), and a few more such as
+// dynamic-port and race.
+func (s Scenario) Features() []string {
+	all := s.Settings.features()
+	for _, step := range s.Steps {
+		all = append(all, step.Features()...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Features names what the step uses, in its order.
+func (s Step) Features() []string {
+	all := append([]string{s.Verb.feature()}, s.Args.features()...)
+	if s.Verb == ServiceScale {
+		all[0] = ServiceUpdate.feature()
+	}
+	if s.Race {
+		all = append(all, featureRace)
+	}
+	if s.Client != 0 {
+		all = append(all, featureClients)
+	}
+	return all
+}
+
+// AllFeatures lists every name that [Scenario.Features] can give, sorted.
+func AllFeatures() []string {
+	all := []string{
+		featureRace, featureClients, featureDynamicPort, featureNamedPort, featureHostPort,
+		featureInvalidPort, featureUnknownProtocol, featureAlias, featureAddress, featureBadImage,
+	}
+	for verb, form := range forms {
+		if verb != SwarmInit && verb != ServiceScale {
+			all = append(all, verb.feature())
+		}
+		for _, o := range slices.Concat(form.operands, form.flags) {
+			if !o.incidental() {
+				all = append(all, o.name)
+			}
+			for _, choice := range o.choices {
+				all = append(all, o.name+"="+choice)
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (v Verb) feature() string { return strings.ReplaceAll(string(v), " ", "-") }
+
+// incidental options pick one schedule out of many, and say nothing of a fault.
+func (o *option) incidental() bool { return o == Seed.option || o == Choice.option }
+
+func (a Args) features() []string {
+	var all []string
+	note := func(used bool, feature string) {
+		if used {
+			all = append(all, feature)
+		}
+	}
+	for _, arg := range a {
+		note(!arg.option.incidental(), arg.option.name)
+		if arg.option.choices != nil {
+			all = append(all, arg.option.name+"="+arg.value.String())
+		}
+		if p, ok := Publish.Of(arg); ok {
+			note(p.Mode == spec.PublishHost, featureHostPort)
+			note(p.Mode == spec.PublishIngress && p.Published == 0, featureDynamicPort)
+			note(p.Mode == spec.PublishIngress && p.Published != 0, featureNamedPort)
+			note(max(p.Published, p.Target) > math.MaxUint16, featureInvalidPort)
+			note(p.Protocol > spec.SCTP, featureUnknownProtocol)
+		}
+		if attachment, ok := arg.value.(Attachment); ok {
+			note(len(attachment.Aliases) > 0, featureAlias)
+			note(attachment.Address.IsValid(), featureAddress)
+		}
+		if image, ok := Image.Of(arg); ok {
+			note(Fate(string(image)) != spec.TaskRunning, featureBadImage)
+		}
+	}
+	return all
+}
+
+// Fate is the state in which an agent leaves a task of the image.
+func Fate(image string) spec.TaskState {
+	switch name, _, _ := strings.Cut(image, ":"); Text(name) {
+	case BrokenImage:
+		return spec.TaskRejected
+	case CrashingImage:
+		return spec.TaskFailed
+	case ExitingImage:
+		return spec.TaskComplete
+	}
+	return spec.TaskRunning
+}
+
+// Shape is the same for scenarios that differ only in names, numbers and the
+// order of flags.
+func (s Scenario) Shape() string {
+	var b strings.Builder
+	numbers := map[spec.Ref]int{}
+	number := func(kind spec.Kind, name string) int {
+		if kind == spec.KindTask {
+			kind = spec.KindService
+			name, _ = SplitTask(name)
+		}
+		key := spec.Ref{Kind: kind, ID: spec.ID(name)}
+		if numbers[key] == 0 {
+			numbers[key] = len(numbers) + 1
+		}
+		return numbers[key]
+	}
+	for _, step := range slices.Concat([]Step{s.Init()}, s.Steps) {
+		words := map[string]bool{}
+		for _, feature := range step.Features() {
+			words[feature] = true
+		}
+		if forms[step.Verb].named {
+			fmt.Fprint(&b, number(step.Verb.Kind(), step.Name))
+		}
+		for _, arg := range step.Args {
+			if kind := arg.option.refers; kind != "" {
+				words[fmt.Sprint(arg.option.name, number(kind, arg.referent()))] = true
+			}
+		}
+		fmt.Fprintln(&b, slices.Sorted(maps.Keys(words)))
+	}
+	return b.String()
+}
+
+func (a Arg) referent() string {
+	switch v := a.value.(type) {
+	case Attachment:
+		return v.Network
+	case Mount:
+		return v.Source
+	}
+	return a.value.String()
+}
+
+// SplitTask cuts a task's name into its service and its slot or node.
+func SplitTask(name string) (service, place string) {
+	service, place, _ = strings.Cut(name, ".")
+	return service, place
+}

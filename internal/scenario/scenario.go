@@ -1,0 +1,109 @@
+// Package scenario is the language in which runs are written down: steps in
+// Docker's words, their parser and printer, and what a shrinker needs to know
+// about them. Package run gives the steps their meaning.
+//
+// Steps name objects symbolically, so a scenario runs on any target and stays
+// valid when any step or flag is dropped. docs/scenarios.md is the manual.
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Extension ends the name of a scenario file.
+const Extension = ".swarm"
+
+// Scenario is a cluster's settings and the steps taken on it. It is treated as
+// a value: nothing here modifies a scenario or step that it was given.
+type Scenario struct {
+	// Name is the file's name without folder and extension.
+	Name string
+	// Comment is the text of the comment lines that open the file.
+	Comment string
+	// Settings are the flags of "swarm init".
+	Settings Args
+	Steps    []Step
+}
+
+// Step is one line of a scenario.
+type Step struct {
+	Verb Verb
+	// Name is the object acted on, if the verb takes one.
+	Name string
+	// Args are the further operands, and then the flags.
+	Args Args
+	// Race sends the next step without waiting for the cluster to settle.
+	Race bool
+	// Client, if not zero, makes the step concurrent: in a stretch of such
+	// steps, each client takes its own in order while the others take theirs.
+	Client int
+	// Line is where the step stands in its file, or zero.
+	Line int
+}
+
+// Args are operands and flags, in the order in which they apply.
+type Args []Arg
+
+// Arg is an operand or flag with its value. [Option.Is] makes one.
+type Arg struct {
+	option *option
+	value  Value
+}
+
+// String prints the scenario so that [Parse] reads it back.
+func (s Scenario) String() string {
+	var b strings.Builder
+	for line := range strings.Lines(s.Comment) {
+		b.WriteString(strings.TrimSpace("# " + line))
+		b.WriteByte('\n')
+	}
+	if len(s.Settings) > 0 {
+		b.WriteString(s.Init().String())
+		b.WriteByte('\n')
+	}
+	for _, step := range s.Steps {
+		b.WriteString(step.String())
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// Init is the settings in the form of a step.
+func (s Scenario) Init() Step { return Step{Verb: SwarmInit, Args: s.Settings} }
+
+// Concurrent reports whether the cluster's loops are to run freely.
+func (s Scenario) Concurrent() bool {
+	return FreeRunning.In(s.Settings) ||
+		slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Client != 0 })
+}
+
+// String prints the step as one line.
+func (s Step) String() string {
+	var b strings.Builder
+	if s.Client != 0 {
+		fmt.Fprintf(&b, "client %d: ", s.Client)
+	}
+	b.WriteString(string(s.Verb))
+	form := forms[s.Verb]
+	if form.named {
+		b.WriteString(" " + quoteOperand(s.Name))
+	}
+	for _, arg := range s.Args {
+		switch {
+		case s.Verb == ServiceScale && arg.option == Replicas.option:
+			b.WriteString("=" + arg.value.String())
+		case form.isOperand(arg.option):
+			b.WriteString(" " + quoteOperand(arg.value.String()))
+		case arg.option.parse == nil:
+			b.WriteString(" --" + form.spell(arg.option))
+		default:
+			b.WriteString(" --" + form.spell(arg.option) + " " + quote(arg.value.String()))
+		}
+	}
+	if s.Race {
+		b.WriteString(" &")
+	}
+	return b.String()
+}

@@ -1,0 +1,287 @@
+package scenario
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Resolver gives the ID that a name stands for.
+type Resolver func(spec.Kind, string) spec.ID
+
+// Images that mean something to the agents, whatever their tag. Any other runs.
+const (
+	DefaultImage Text = "app"
+	// BrokenImage is rejected before it runs.
+	BrokenImage Text = "broken"
+	// CrashingImage runs, and then fails.
+	CrashingImage Text = "crashing"
+	// ExitingImage runs, and then completes.
+	ExitingImage Text = "exiting"
+)
+
+// The optional blocks of a service's spec: values of [Absent] and [Empty].
+const (
+	EndpointBlock Text = "endpoint"
+	RestartBlock  Text = "restart"
+	UpdateBlock   Text = "update"
+	RollbackBlock Text = "rollback"
+)
+
+type serviceSpec = spec.ServiceSpec
+
+// Flags that set one field of a service.
+var (
+	Rename   = valued("name", parseText).needing(needAPI).editing(func(s *serviceSpec, v Text) { s.Name = string(v) })
+	Image    = valued("image", parseText).editing(func(s *serviceSpec, v Text) { s.Task.Image = string(v) })
+	Replicas = counted("replicas", 0, unbounded).editing(func(s *serviceSpec, v Count) { s.Replicas = uint64(v) })
+	Mode     = oneOf("mode", spec.Replicated, spec.Global, spec.NoMode).
+			editing(func(s *serviceSpec, v spec.ServiceMode) { s.Mode = v })
+	EndpointMode = oneOf("endpoint-mode", spec.EndpointVIP, spec.EndpointDNSRR).
+			editing(func(s *serviceSpec, v spec.EndpointMode) { own(&s.Endpoint, spec.EndpointSpec{}).Mode = v })
+
+	RestartCondition = oneOf("restart-condition", upTo(spec.RestartAny)...).
+				editing(func(s *serviceSpec, v spec.RestartCondition) { restart(s).Condition = v })
+	RestartDelay = valued("restart-delay", parseDuration).
+			editing(func(s *serviceSpec, v time.Duration) { restart(s).Delay = &v })
+	RestartAttempts = counted("restart-max-attempts", 0, unbounded).
+			editing(func(s *serviceSpec, v Count) { restart(s).MaxAttempts = uint64(v) })
+	RestartWindow = valued("restart-window", parseDuration).
+			editing(func(s *serviceSpec, v time.Duration) { restart(s).Window = v })
+
+	Update   = rolloutFlags("update", func(s *serviceSpec) **spec.UpdateConfig { return &s.Update })
+	Rollback = rolloutFlags("rollback", func(s *serviceSpec) **spec.UpdateConfig { return &s.Rollback })
+
+	Absent = blockFlag("absent", false)
+	Empty  = blockFlag("empty", true)
+)
+
+// Flags that add to a service's lists, and remove from them.
+var (
+	Label = valued("label", parseText).adding("", func(s *serviceSpec, v Text, _ Resolver) {
+		s.Labels = withLabel(s.Labels, v)
+	})
+	LabelDrop = valued("label-rm", parseText).editing(func(s *serviceSpec, key Text) {
+		s.Labels = maps.Clone(s.Labels)
+		delete(s.Labels, string(key))
+	})
+
+	Publish = valued("publish", parsePort).adding("", func(s *serviceSpec, v Port, _ Resolver) {
+		endpoint := own(&s.Endpoint, spec.EndpointSpec{})
+		endpoint.Ports = with(endpoint.Ports, spec.Port(v))
+	})
+	PublishDrop = valued("publish-rm", parsePort).editing(func(s *serviceSpec, v Port) {
+		if s.Endpoint != nil {
+			endpoint := own(&s.Endpoint, spec.EndpointSpec{})
+			endpoint.Ports = without(endpoint.Ports, v.matches)
+		}
+	})
+
+	Network, NetworkDrop = networkFlags("network",
+		func(s *serviceSpec) *[]spec.NetworkRef { return &s.Task.Networks })
+	LegacyNetwork, LegacyNetworkDrop = networkFlags("legacy-network",
+		func(s *serviceSpec) *[]spec.NetworkRef { return &s.LegacyNetworks })
+
+	Secret = valued("secret", parseMount).adding(spec.KindSecret, func(s *serviceSpec, v Mount, id Resolver) {
+		ref := spec.SecretRef{Secret: spec.SecretID(id(spec.KindSecret, v.Source)), Name: v.Source, File: v.File()}
+		s.Task.Secrets = with(s.Task.Secrets, ref)
+	})
+	SecretDrop = removal("secret", spec.KindSecret, func(s *serviceSpec, id spec.ID) {
+		s.Task.Secrets = without(s.Task.Secrets, func(r spec.SecretRef) bool { return spec.ID(r.Secret) == id })
+	})
+	Config = valued("config", parseMount).adding(spec.KindConfig, func(s *serviceSpec, v Mount, id Resolver) {
+		ref := spec.ConfigRef{Config: spec.ConfigID(id(spec.KindConfig, v.Source)), Name: v.Source, File: v.File()}
+		s.Task.Configs = with(s.Task.Configs, ref)
+	})
+	ConfigDrop = removal("config", spec.KindConfig, func(s *serviceSpec, id spec.ID) {
+		s.Task.Configs = without(s.Task.Configs, func(r spec.ConfigRef) bool { return spec.ID(r.Config) == id })
+	})
+
+	SecretResource, SecretResourceDrop = resourceFlags(spec.KindSecret)
+	ConfigResource, ConfigResourceDrop = resourceFlags(spec.KindConfig)
+)
+
+var (
+	createFlags = slices.Concat(
+		options(Image, Replicas, Mode, EndpointMode, Label, Publish, Network, LegacyNetwork, Secret, Config,
+			SecretResource, ConfigResource, RestartCondition, RestartDelay, RestartAttempts, RestartWindow, Absent, Empty),
+		Update.all(), Rollback.all())
+	updateFlags = slices.Concat(createFlags,
+		options(Rename, Force, Version, LabelDrop, PublishDrop, NetworkDrop, LegacyNetworkDrop,
+			SecretDrop, ConfigDrop, SecretResourceDrop, ConfigResourceDrop))
+)
+
+// NewService is the spec that "service create" starts from. As in Docker's
+// client, it has an explicit endpoint spec.
+func NewService(name string) spec.ServiceSpec {
+	return spec.ServiceSpec{
+		Name: name, Mode: spec.Replicated, Replicas: 1,
+		Task:     spec.TaskSpec{Image: string(DefaultImage)},
+		Endpoint: &spec.EndpointSpec{},
+	}
+}
+
+// Service applies the flags to a spec, in order. The result shares what it
+// left alone with base, and base is not modified.
+func (a Args) Service(base spec.ServiceSpec, resolve Resolver) *spec.ServiceSpec {
+	for _, arg := range a {
+		if arg.option.edit != nil {
+			arg.option.edit(&base, arg.value, resolve)
+		}
+	}
+	if base.Mode != spec.Replicated {
+		base.Replicas = 0
+	}
+	return &base
+}
+
+// Network is the spec that the flags of "network create" describe.
+func (a Args) Network(name string) *spec.NetworkSpec {
+	network := &spec.NetworkSpec{Name: name, Ingress: Ingress.In(a)}
+	last := &spec.SubnetSpec{} // Takes what comes before any subnet.
+	for _, arg := range a {
+		text, _ := arg.value.(Text)
+		switch arg.option {
+		case Subnet.option:
+			network.Subnets = append(network.Subnets, spec.SubnetSpec{Subnet: string(text)})
+			last = &network.Subnets[len(network.Subnets)-1]
+		case IPRange.option:
+			last.Range = string(text)
+		case Gateway.option:
+			last.Gateway = string(text)
+		case Label.option:
+			network.Labels = withLabel(network.Labels, text)
+		}
+	}
+	return network
+}
+
+// Rollout is the flags of an update or rollback block.
+type Rollout struct {
+	Parallelism   Option[Count]
+	Delay         Option[time.Duration]
+	Monitor       Option[time.Duration]
+	FailureAction Option[spec.FailureAction]
+	FailureRatio  Option[Ratio]
+	Order         Option[spec.UpdateOrder]
+}
+
+func rolloutFlags(prefix string, field func(*serviceSpec) **spec.UpdateConfig) Rollout {
+	block := func(s *serviceSpec) *spec.UpdateConfig { return own(field(s), spec.UpdateConfig{Parallelism: 1}) }
+	return Rollout{
+		Parallelism: counted(prefix+"-parallelism", 0, unbounded).
+			editing(func(s *serviceSpec, v Count) { block(s).Parallelism = uint64(v) }),
+		Delay: valued(prefix+"-delay", parseDuration).
+			editing(func(s *serviceSpec, v time.Duration) { block(s).Delay = v }),
+		Monitor: valued(prefix+"-monitor", parseDuration).
+			editing(func(s *serviceSpec, v time.Duration) { block(s).Monitor = &v }),
+		FailureAction: oneOf(prefix+"-failure-action", upTo(spec.FailureRollback)...).
+			editing(func(s *serviceSpec, v spec.FailureAction) { block(s).FailureAction = v }),
+		FailureRatio: valued(prefix+"-max-failure-ratio", parseRatio).
+			editing(func(s *serviceSpec, v Ratio) { block(s).MaxFailureRatio = float32(v) }),
+		Order: oneOf(prefix+"-order", spec.StopFirst, spec.StartFirst).
+			editing(func(s *serviceSpec, v spec.UpdateOrder) { block(s).Order = v }),
+	}
+}
+
+func (r Rollout) all() []*option {
+	return options(r.Parallelism, r.Delay, r.Monitor, r.FailureAction, r.FailureRatio, r.Order)
+}
+
+func restart(s *serviceSpec) *spec.RestartPolicy {
+	return own(&s.Task.Restart, spec.RestartPolicy{Condition: spec.RestartAny})
+}
+
+func blockFlag(name string, present bool) Option[Text] {
+	return oneOf(name, EndpointBlock, RestartBlock, UpdateBlock, RollbackBlock).editing(func(s *serviceSpec, block Text) {
+		switch block {
+		case EndpointBlock:
+			blank(&s.Endpoint, present)
+		case RestartBlock:
+			blank(&s.Task.Restart, present)
+		case UpdateBlock:
+			blank(&s.Update, present)
+		case RollbackBlock:
+			blank(&s.Rollback, present)
+		}
+	})
+}
+
+func networkFlags(name string, field func(*serviceSpec) *[]spec.NetworkRef) (Option[Attachment], Option[Text]) {
+	add := valued(name, parseAttachment).adding(spec.KindNetwork, func(s *serviceSpec, v Attachment, id Resolver) {
+		ref := spec.NetworkRef{Network: spec.NetworkID(id(spec.KindNetwork, v.Network)), Aliases: v.Aliases, Address: v.Address}
+		// As in Docker's client, a service is never on one network twice.
+		*field(s) = append(without(*field(s), func(r spec.NetworkRef) bool { return r.Network == ref.Network }), ref)
+	})
+	return add, removal(name, spec.KindNetwork, func(s *serviceSpec, id spec.ID) {
+		*field(s) = without(*field(s), func(r spec.NetworkRef) bool { return spec.ID(r.Network) == id })
+	})
+}
+
+func resourceFlags(kind spec.Kind) (add, remove Option[Text]) {
+	name := string(kind) + "-resource"
+	add = valued(name, parseText).adding(kind, func(s *serviceSpec, v Text, id Resolver) {
+		s.Task.Resources = with(s.Task.Resources, spec.Ref{Kind: kind, ID: id(kind, string(v))})
+	})
+	return add, removal(name, kind, func(s *serviceSpec, id spec.ID) {
+		s.Task.Resources = without(s.Task.Resources, func(r spec.Ref) bool { return r == spec.Ref{Kind: kind, ID: id} })
+	})
+}
+
+func removal(name string, kind spec.Kind, remove func(*serviceSpec, spec.ID)) Option[Text] {
+	o := valued(name+"-rm", parseText).naming(kind)
+	o.edit = func(s *serviceSpec, v Value, id Resolver) { remove(s, id(kind, v.String())) }
+	return o
+}
+
+func (o Option[T]) editing(edit func(*serviceSpec, T)) Option[T] {
+	o.edit = func(s *serviceSpec, v Value, _ Resolver) { edit(s, v.(T)) }
+	return o
+}
+
+func (o Option[T]) adding(kind spec.Kind, add func(*serviceSpec, T, Resolver)) Option[T] {
+	o.adds = true
+	o.edit = func(s *serviceSpec, v Value, id Resolver) { add(s, v.(T), id) }
+	return o.naming(kind)
+}
+
+// matches says whether --publish-rm removes a port. As in Docker, target,
+// protocol and mode must agree; a number or name narrows it further.
+func (p Port) matches(o spec.Port) bool {
+	return p.Target == o.Target && p.Protocol == o.Protocol && p.Mode == o.Mode &&
+		(p.Published == 0 || p.Published == o.Published) && (p.Name == "" || p.Name == o.Name)
+}
+
+// own replaces a block with a copy that may be written, or with fresh if it is
+// absent.
+func own[B any](block **B, fresh B) *B {
+	if *block != nil {
+		fresh = **block
+	}
+	*block = &fresh
+	return &fresh
+}
+
+func blank[B any](block **B, present bool) {
+	*block = nil
+	if present {
+		*block = new(B)
+	}
+}
+
+func with[E any](list []E, e E) []E { return append(slices.Clip(list), e) }
+
+func without[E any](list []E, drop func(E) bool) []E {
+	return slices.DeleteFunc(slices.Clone(list), drop)
+}
+
+func withLabel(labels map[string]string, label Text) map[string]string {
+	key, value, _ := strings.Cut(string(label), "=")
+	all := make(map[string]string, len(labels)+1)
+	maps.Copy(all, labels)
+	all[key] = value
+	return all
+}

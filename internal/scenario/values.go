@@ -1,0 +1,110 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Value is the value of a flag or operand. It prints as it is typed.
+type Value interface{ String() string }
+
+type (
+	// Set is the value of a flag that takes none.
+	Set struct{}
+	// Text is a name or any other word.
+	Text string
+	// Count is a whole number.
+	Count uint64
+	// Ratio is a fraction.
+	Ratio float32
+)
+
+func (Set) String() string     { return "" }
+func (t Text) String() string  { return string(t) }
+func (c Count) String() string { return strconv.FormatUint(uint64(c), 10) }
+func (r Ratio) String() string { return strconv.FormatFloat(float64(r), 'g', -1, 32) }
+
+func toggle(name string) Option[Set] { return Option[Set]{&option{name: name}} }
+
+func valued[T Value](name string, parse func(string) (T, error)) Option[T] {
+	return Option[T]{&option{name: name, parse: func(s string) (Value, error) { return parse(s) }}}
+}
+
+func counted(name string, least, most Count) Option[Count] {
+	o := valued(name, func(s string) (Count, error) { return parseCount(s, least, most) })
+	o.least = least
+	return o
+}
+
+func oneOf[T Value](name string, values ...T) Option[T] {
+	var choices []string
+	for _, v := range values {
+		choices = append(choices, v.String())
+	}
+	o := valued(name, func(s string) (T, error) {
+		if i := slices.Index(choices, strings.ToLower(s)); i >= 0 {
+			return values[i], nil
+		}
+		return values[0], fmt.Errorf("want one of %s", strings.Join(choices, ", "))
+	})
+	o.choices = choices
+	return o
+}
+
+func parseText(s string) (Text, error) { return Text(s), nil }
+
+func parseCount(s string, least, most Count) (Count, error) {
+	n, err := strconv.ParseUint(s, 10, 64)
+	if err != nil || Count(n) < least || Count(n) > most {
+		return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
+	}
+	return Count(n), nil
+}
+
+func parseRatio(s string) (Ratio, error) {
+	f, err := strconv.ParseFloat(s, 32)
+	// NaN and the infinities have no JSON form.
+	if err != nil || f-f != 0 {
+		return 0, errors.New("want a number such as 0.5")
+	}
+	return Ratio(f), nil
+}
+
+func parseDuration(s string) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.ToLower(s))
+	if err != nil {
+		return 0, errors.New("want a duration such as 5s or 1m30s")
+	}
+	return d, nil
+}
+
+func parseAdvance(s string) (time.Duration, error) {
+	d, err := parseDuration(s)
+	if err == nil && (d < 0 || d > maxAdvance) {
+		err = fmt.Errorf("want a duration from 0s to %.0fh", maxAdvance.Hours())
+	}
+	return d, err
+}
+
+func parsePrefix(s string) (netip.Prefix, error) {
+	p, err := netip.ParsePrefix(s)
+	if err != nil || !p.Addr().Is4() || p != p.Masked() {
+		return p, errors.New("want an IPv4 subnet such as 10.1.0.0/24")
+	}
+	return p, nil
+}
+
+func parseRule(s string) (Text, error) {
+	rule, ok := spec.LookupRule(spec.RuleID(strings.ToLower(s)))
+	if !ok {
+		return "", errors.New("no such rule: swarmspec rules lists them")
+	}
+	return Text(rule.ID), nil
+}

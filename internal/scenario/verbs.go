@@ -1,0 +1,212 @@
+package scenario
+
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Verb is what a step does: its first one or two words.
+type Verb string
+
+// Values of [Verb].
+const (
+	SwarmInit Verb = "swarm init"
+
+	ServiceCreate   Verb = "service create"
+	ServiceUpdate   Verb = "service update"
+	ServiceScale    Verb = "service scale"
+	ServiceRollback Verb = "service rollback"
+	ServiceRemove   Verb = "service rm"
+	ServiceInspect  Verb = "service inspect"
+	ServiceList     Verb = "service ls"
+
+	NetworkCreate  Verb = "network create"
+	NetworkRemove  Verb = "network rm"
+	NetworkInspect Verb = "network inspect"
+	NetworkList    Verb = "network ls"
+
+	NodeJoin       Verb = "node join"
+	NodeDown       Verb = "node down"
+	NodeConnect    Verb = "node connect"
+	NodeDisconnect Verb = "node disconnect"
+	NodeUpdate     Verb = "node update"
+	NodeRemove     Verb = "node rm"
+	NodeInspect    Verb = "node inspect"
+	NodeList       Verb = "node ls"
+
+	SecretCreate  Verb = "secret create"
+	SecretRemove  Verb = "secret rm"
+	SecretInspect Verb = "secret inspect"
+	SecretList    Verb = "secret ls"
+	DriverSet     Verb = "driver set"
+
+	ConfigCreate  Verb = "config create"
+	ConfigRemove  Verb = "config rm"
+	ConfigInspect Verb = "config inspect"
+	ConfigList    Verb = "config ls"
+
+	VolumeCreate    Verb = "volume create"
+	VolumeRemove    Verb = "volume rm"
+	VolumeInspect   Verb = "volume inspect"
+	VolumeList      Verb = "volume ls"
+	VolumeAttach    Verb = "volume attach"
+	VolumePublish   Verb = "volume publish"
+	VolumeUnpublish Verb = "volume unpublish"
+	VolumeRelease   Verb = "volume release"
+	VolumeDetach    Verb = "volume detach"
+
+	Agents      Verb = "agents"
+	TaskReport  Verb = "task report"
+	TaskInspect Verb = "task inspect"
+	TaskList    Verb = "task ls"
+
+	Settle   Verb = "settle"
+	Advance  Verb = "advance"
+	Converge Verb = "converge"
+	Probe    Verb = "probe"
+	LoopStep Verb = "step"
+
+	LeaderStop   Verb = "leader stop"
+	LeaderStart  Verb = "leader start"
+	LeaderChange Verb = "leader change"
+	CommitFail   Verb = "commit fail"
+
+	ExpectReply   Verb = "expect reply"
+	ExpectService Verb = "expect service"
+	ExpectTask    Verb = "expect task"
+)
+
+// form is a verb's grammar.
+type form struct {
+	// kind is that of the object named, and op the call made, where there is
+	// just one.
+	kind     spec.Kind
+	op       spec.Op
+	named    bool
+	operands []*option
+	flags    []*option
+	// alone marks a step that neither races nor belongs to a client, since it
+	// moves time or looks at a cluster at rest.
+	alone bool
+	needs need
+}
+
+var forms = map[Verb]*form{
+	SwarmInit: {alone: true, flags: options(Pool, SubnetBits, HistoryLimit, IngressSubnet, NoIngress, Nodes, NoStreams, FreeRunning, Seed)},
+
+	ServiceCreate:   write(spec.KindService, spec.OpCreate, createFlags...),
+	ServiceUpdate:   write(spec.KindService, spec.OpUpdate, updateFlags...),
+	ServiceScale:    write(spec.KindService, spec.OpUpdate).taking(Replicas),
+	ServiceRollback: write(spec.KindService, spec.OpUpdate, updateFlags...),
+	ServiceRemove:   write(spec.KindService, spec.OpRemove),
+	ServiceInspect:  on(spec.KindService, spec.OpGet),
+	ServiceList:     list(spec.KindService),
+
+	NetworkCreate:  write(spec.KindNetwork, spec.OpCreate, options(Subnet, IPRange, Gateway, Ingress, Label)...),
+	NetworkRemove:  write(spec.KindNetwork, spec.OpRemove),
+	NetworkInspect: on(spec.KindNetwork, spec.OpGet),
+	NetworkList:    list(spec.KindNetwork),
+
+	NodeJoin:       on(spec.KindNode, spec.OpJoin),
+	NodeDown:       on(spec.KindNode, spec.OpLose),
+	NodeConnect:    on(spec.KindNode, spec.OpConnect).needing(needAssign),
+	NodeDisconnect: on(spec.KindNode, spec.OpDisconnect).needing(needAssign),
+	NodeUpdate:     write(spec.KindNode, spec.OpUpdate, options(Availability, Version)...),
+	NodeRemove:     write(spec.KindNode, spec.OpRemove, Force.option),
+	NodeInspect:    on(spec.KindNode, spec.OpGet),
+	NodeList:       list(spec.KindNode),
+
+	SecretCreate:  write(spec.KindSecret, spec.OpCreate, options(Size, Driver)...),
+	SecretRemove:  write(spec.KindSecret, spec.OpRemove),
+	SecretInspect: on(spec.KindSecret, spec.OpGet),
+	SecretList:    list(spec.KindSecret),
+	DriverSet:     {op: spec.OpDriver, named: true, flags: options(Size, DoNotReuse, Fail), needs: needAssign | needDrivers},
+
+	ConfigCreate:  write(spec.KindConfig, spec.OpCreate, Size.option),
+	ConfigRemove:  write(spec.KindConfig, spec.OpRemove),
+	ConfigInspect: on(spec.KindConfig, spec.OpGet),
+	ConfigList:    list(spec.KindConfig),
+
+	VolumeCreate:    write(spec.KindVolume, spec.OpCreate, options(Access, Secret)...),
+	VolumeRemove:    write(spec.KindVolume, spec.OpRemove),
+	VolumeInspect:   on(spec.KindVolume, spec.OpGet),
+	VolumeList:      list(spec.KindVolume),
+	VolumeAttach:    on(spec.KindVolume, spec.OpPublish).taking(Node),
+	VolumePublish:   on(spec.KindVolume, spec.OpPublish).taking(Node),
+	VolumeUnpublish: on(spec.KindVolume, spec.OpPublish).taking(Node),
+	VolumeRelease:   on(spec.KindVolume, spec.OpUnpublished).taking(Node),
+	VolumeDetach:    on(spec.KindVolume, spec.OpPublish).taking(Node),
+
+	Agents:      {operands: options(Behaviour), flags: options(Node), needs: needTasks},
+	TaskReport:  on(spec.KindTask, spec.OpReport, options(Old, From)...).taking(State).needing(needTasks),
+	TaskInspect: on(spec.KindTask, spec.OpGet, Old.option),
+	TaskList:    list(spec.KindTask),
+
+	Settle:   {alone: true, flags: options(Rounds)},
+	Advance:  {alone: true, operands: options(Time)},
+	Converge: {alone: true},
+	Probe:    {alone: true},
+	LoopStep: {alone: true, flags: options(Times, Choice)},
+
+	LeaderStop:   {needs: needLeader},
+	LeaderStart:  {needs: needLeader},
+	LeaderChange: {needs: needLeader},
+	CommitFail:   {op: spec.OpFail, flags: options(Skip, Times), needs: needFailure},
+
+	ExpectReply:   {alone: true, operands: options(Outcome), flags: options(Rule)},
+	ExpectService: {alone: true, kind: spec.KindService, named: true, flags: options(UpdateState, Running, Waiting, Rule)},
+	ExpectTask:    {alone: true, kind: spec.KindTask, named: true, flags: options(State, Desired, Waiting, Old, Rule), needs: needSlots | needTasks},
+}
+
+var kindNeeds = map[spec.Kind]need{
+	spec.KindNetwork: needAddr,
+	spec.KindNode:    needNodes,
+	spec.KindTask:    needSlots,
+	spec.KindSecret:  needAssign,
+	spec.KindConfig:  needAssign,
+	spec.KindVolume:  needAssign | needVolumes,
+}
+
+func on(kind spec.Kind, op spec.Op, flags ...*option) *form {
+	return &form{kind: kind, op: op, named: true, flags: flags, needs: kindNeeds[kind]}
+}
+
+func write(kind spec.Kind, op spec.Op, flags ...*option) *form {
+	return on(kind, op, slices.Concat(flags, options(LoseReply))...)
+}
+
+func list(kind spec.Kind) *form {
+	return &form{kind: kind, op: spec.OpList, needs: kindNeeds[kind]}
+}
+
+func (f *form) taking(operand anyOption) *form {
+	f.operands = options(operand)
+	return f
+}
+
+func (f *form) needing(n need) *form {
+	f.needs |= n
+	return f
+}
+
+func (f *form) isOperand(o *option) bool { return slices.Contains(f.operands, o) }
+
+// spell names a flag as Docker does: --publish on create, --publish-add on
+// update.
+func (f *form) spell(o *option) string {
+	if o.adds && f.op == spec.OpUpdate {
+		return o.name + "-add"
+	}
+	return o.name
+}
+
+// Kind is the kind of object that the verb acts on, if any.
+func (v Verb) Kind() spec.Kind { return forms[v].kind }
+
+// Op is the call that the verb stands for, or empty if it is not just one.
+func (v Verb) Op() spec.Op { return forms[v].op }
+
+// Alone reports whether the verb moves time or states an expectation. Such a
+// step cannot race or belong to a client.
+func (v Verb) Alone() bool { return forms[v].alone }

@@ -1,0 +1,98 @@
+package scenario
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// word is one word of a line, as a shell would split it.
+type word struct {
+	text string
+	// literal marks a word that opens with a quote, and so is never a flag.
+	literal bool
+}
+
+func (w word) isFlag() bool { return !w.literal && strings.HasPrefix(w.text, "-") }
+
+func (w word) is(keyword string) bool { return !w.literal && strings.EqualFold(w.text, keyword) }
+
+// split cuts a line into words, up to any comment. Double quotes take Go's
+// escapes, and single quotes none.
+func split(line string) ([]word, error) {
+	var words []word
+	for {
+		line = strings.TrimLeftFunc(line, unicode.IsSpace)
+		if line == "" || line[0] == '#' {
+			return words, nil
+		}
+		literal := line[0] == '"' || line[0] == '\''
+		text, rest, err := cutWord(line)
+		if err != nil {
+			return nil, err
+		}
+		words, line = append(words, word{text, literal}), rest
+	}
+}
+
+func cutWord(line string) (text, rest string, err error) {
+	var b strings.Builder
+	for line != "" {
+		r, size := utf8.DecodeRuneInString(line)
+		switch {
+		case unicode.IsSpace(r):
+			return b.String(), line, nil
+		case r == '"':
+			quoted, err := strconv.QuotedPrefix(line)
+			if err != nil {
+				return "", "", errors.New("a double quote is not closed, or holds a bad escape")
+			}
+			inner, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it.
+			b.WriteString(inner)
+			size = len(quoted)
+		case r == '\'':
+			inner, _, closed := strings.Cut(line[1:], "'")
+			if !closed {
+				return "", "", errors.New("a single quote is not closed")
+			}
+			b.WriteString(inner)
+			size = len(inner) + 2
+		case strings.ContainsRune("“”‘’", r):
+			return "", "", errors.New(`a typographic quote: use " or '`)
+		default:
+			b.WriteRune(r)
+		}
+		line = line[size:]
+	}
+	return b.String(), "", nil
+}
+
+// quote prints a word so that split reads it back, and so that a terminal
+// shows it as text.
+func quote(s string) string {
+	plain := s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.,:/=@+", r)
+	})
+	if plain && !strings.HasPrefix(s, "--") {
+		return s
+	}
+	return strconv.Quote(s)
+}
+
+func quoteOperand(s string) string {
+	if strings.HasPrefix(s, "-") {
+		return strconv.Quote(s)
+	}
+	return quote(s)
+}
+
+// excerpt quotes the start of something that the user typed.
+func excerpt(s string) string {
+	const longest = 60
+	if len(s) > longest {
+		return strconv.Quote(s[:longest]) + "..."
+	}
+	return strconv.Quote(s)
+}
