@@ -1,0 +1,140 @@
+package wire_test
+
+import (
+	"encoding"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"net/netip"
+	"os"
+	"reflect"
+	"strconv"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmspec/swarmspec/internal/wire"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+var update = flag.Bool("update", false, "rewrite the JSON Schema")
+
+const schemaPath = "../../docs/protocol.schema.json"
+
+func TestTheSchemaIsCurrent(t *testing.T) {
+	want, err := json.MarshalIndent(generateSchema(t), "", "  ")
+	require.NoError(t, err)
+	if *update {
+		require.NoError(t, os.WriteFile(schemaPath, append(want, '\n'), 0o600))
+	}
+	got, err := os.ReadFile(schemaPath)
+	require.NoError(t, err)
+	require.JSONEq(t, string(want), string(got), "run: go test ./internal/wire -update")
+}
+
+// generateSchema gives every struct and every set of words a definition of
+// its own. Inferred in one go, they would be repeated wherever they are used.
+func generateSchema(t *testing.T) *jsonschema.Schema {
+	t.Helper()
+	defs := map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[netip.Addr]():       {Type: "string", Description: "An IPv4 address, such as 10.0.0.2."},
+		reflect.TypeFor[netip.Prefix]():     {Type: "string", Description: "An IPv4 subnet, such as 10.0.0.0/24."},
+		reflect.TypeFor[spec.Area]():        oneOf(wire.Areas),
+		reflect.TypeFor[spec.Ability]():     oneOf(wire.Abilities),
+		reflect.TypeFor[spec.Code]():        oneOf(append([]spec.Code{spec.Accepted}, wire.Codes...)),
+		reflect.TypeFor[spec.Kind]():        oneOf(wire.Kinds),
+		reflect.TypeFor[spec.Op]():          oneOf(wire.Ops),
+		reflect.TypeFor[spec.MessageType](): oneOf(wire.MessageTypes),
+		reflect.TypeFor[spec.Protocol](): {
+			Type: "string", Pattern: "^(tcp|udp|sctp|[0-9]+)$", Default: json.RawMessage(`"tcp"`),
+			Description: "A number is a protocol that Swarm does not know.",
+		},
+	}
+	collect(reflect.TypeFor[spec.Request](), defs)
+	collect(reflect.TypeFor[spec.Reply](), defs)
+
+	refs := map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[[]byte](): {Types: []string{"null", "string"}, ContentEncoding: "base64"},
+	}
+	for typ := range defs {
+		refs[typ] = &jsonschema.Schema{Ref: "#/$defs/" + typ.Name()}
+	}
+	root := &jsonschema.Schema{
+		Schema:      "https://json-schema.org/draft/2020-12/schema",
+		Title:       fmt.Sprintf("A line of the swarmspec protocol, version %d", spec.ProtocolVersion),
+		Description: "Generated from package spec, whose documentation explains each field.",
+		AnyOf:       []*jsonschema.Schema{{Ref: "#/$defs/Request"}, {Ref: "#/$defs/Reply"}},
+		Defs:        map[string]*jsonschema.Schema{},
+	}
+	for typ, def := range defs {
+		if def == nil {
+			def = structSchema(t, typ, refs)
+		}
+		root.Defs[typ.Name()] = def
+	}
+	return root
+}
+
+func structSchema(t *testing.T, typ reflect.Type, refs map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
+	t.Helper()
+	others := maps.Clone(refs)
+	delete(others, typ)
+	for field := range typ.Fields() {
+		if field.Anonymous {
+			delete(others, field.Type)
+		}
+	}
+	def, err := jsonschema.ForType(typ, &jsonschema.ForOptions{TypeSchemas: others})
+	require.NoError(t, err)
+	for _, p := range def.Properties {
+		// The library marks a pointer to a definition as null, and nothing else.
+		if p.Ref != "" && p.Types != nil {
+			*p = jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Ref: p.Ref}, {Type: "null"}}}
+		}
+	}
+	return def
+}
+
+// collect adds the enumerations that a type reaches and, with no schema yet,
+// the structs.
+func collect(typ reflect.Type, defs map[reflect.Type]*jsonschema.Schema) {
+	if _, seen := defs[typ]; seen {
+		return
+	}
+	switch kind := typ.Kind(); {
+	case kind == reflect.Pointer || kind == reflect.Slice:
+		collect(typ.Elem(), defs)
+	case kind == reflect.Struct:
+		defs[typ] = nil
+		for field := range typ.Fields() {
+			collect(field.Type, defs)
+		}
+	case typ.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		words := wordsOf(typ)
+		defs[typ] = oneOf(words)
+		defs[typ].Default = json.RawMessage(strconv.Quote(words[0]))
+	}
+}
+
+// wordsOf counts up until an enumeration prints as a number.
+func wordsOf(typ reflect.Type) (words []string) {
+	for n := range math.MaxUint8 {
+		word := fmt.Sprint(reflect.ValueOf(n).Convert(typ))
+		if word == strconv.Itoa(n) {
+			break
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+func oneOf[W ~string](words []W) *jsonschema.Schema {
+	s := &jsonschema.Schema{Type: "string"}
+	for _, word := range words {
+		s.Enum = append(s.Enum, string(word))
+	}
+	return s
+}
