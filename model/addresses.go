@@ -1,0 +1,45 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// AddressPlan says what becomes of a service's VIPs under a spec.
+type AddressPlan struct {
+	Keep []spec.VIP `json:"keep"`
+	Drop []spec.VIP `json:"drop"`
+	// Need lists the networks on which the service gets any free address.
+	Need []spec.NetworkID `json:"need"`
+}
+
+// PlanAddresses takes a spec, the ingress network if there is one, and the
+// VIPs that the service holds. A service in VIP mode has one VIP on each of
+// its networks, and one on the ingress network if it has an ingress port.
+func PlanAddresses(s *spec.ServiceSpec, ingress spec.NetworkID, held []spec.VIP) AddressPlan {
+	plan := AddressPlan{Need: vipNetworks(s, ingress)}
+	for _, vip := range held {
+		if i := slices.Index(plan.Need, vip.Network); i >= 0 && vip.Address.IsValid() {
+			plan.Keep, plan.Need = append(plan.Keep, vip), slices.Delete(plan.Need, i, i+1)
+		} else {
+			plan.Drop = append(plan.Drop, vip)
+		}
+	}
+	return plan
+}
+
+func vipNetworks(s *spec.ServiceSpec, ingress spec.NetworkID) (networks []spec.NetworkID) {
+	if orEmpty(s.Endpoint).Mode == spec.EndpointDNSRR {
+		return nil
+	}
+	if ingress != "" && needsIngress(s) {
+		networks = append(networks, ingress)
+	}
+	for _, ref := range networksOf(s) {
+		if !slices.Contains(networks, ref.Network) {
+			networks = append(networks, ref.Network)
+		}
+	}
+	return networks
+}

@@ -1,0 +1,135 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// PortPlan says what a service's endpoint may list for a spec.
+type PortPlan struct {
+	// Fixed entries are copied as they are: named ingress ports, and all host
+	// ports.
+	Fixed []spec.Port `json:"fixed"`
+	// Dynamic has one group for each key among the dynamic entries.
+	Dynamic []PortGroup `json:"dynamic"`
+}
+
+// PortGroup is the dynamic entries that share a key, and so are
+// interchangeable.
+type PortGroup struct {
+	// Key is the entry as the spec has it, without a number.
+	Key spec.Port `json:"key"`
+	// Keep of the entries must have a number from Held.
+	Held []uint32 `json:"held"`
+	Keep int      `json:"keep"`
+	// Free entries may have any number of the dynamic range that nobody has.
+	Free int `json:"free"`
+}
+
+// PlanPorts takes the ports of a spec, and the endpoint's ports that got their
+// numbers as dynamic entries. Those numbers stay with their key, unless the
+// spec names them or has fewer entries to give them to.
+func PlanPorts(want, held []spec.Port) PortPlan {
+	var plan PortPlan
+	group := map[spec.Port]int{}
+	named := map[portNumber]bool{}
+	for _, p := range want {
+		if !dynamic(p) {
+			plan.Fixed = append(plan.Fixed, p)
+			named[numberOf(p)] = true
+			continue
+		}
+		if _, ok := group[p]; !ok {
+			group[p] = len(plan.Dynamic)
+			plan.Dynamic = append(plan.Dynamic, PortGroup{Key: p})
+		}
+		plan.Dynamic[group[p]].Free++
+	}
+	for _, p := range held {
+		i, ok := group[keyOf(p)]
+		if !ok || p.Published == 0 || named[numberOf(p)] {
+			continue
+		}
+		g := &plan.Dynamic[i]
+		g.Held = append(g.Held, p.Published)
+		if g.Free > 0 {
+			g.Keep, g.Free = g.Keep+1, g.Free-1
+		}
+	}
+	return plan
+}
+
+// Allows reports whether an endpoint's ports, in any order, fulfil the plan.
+// Whether its new numbers were free is a question about the whole cluster.
+func (plan PortPlan) Allows(ports []spec.Port) bool {
+	lacking, surplus := plan.compare(ports)
+	return len(lacking) == 0 && len(surplus) == 0 &&
+		every(plan.Dynamic, func(g PortGroup) bool { return g.keptIn(ports) })
+}
+
+// compare matches an endpoint's ports with the plan's entries, fixed ones
+// first, and returns what is left on either side.
+func (plan PortPlan) compare(ports []spec.Port) (lacking, surplus []spec.Port) {
+	lacking, rest := difference(plan.Fixed, ports)
+	lacking = slices.Clip(lacking)
+	open := make(map[spec.Port]int, len(plan.Dynamic))
+	for _, g := range plan.Dynamic {
+		open[g.Key] = g.Keep + g.Free
+	}
+	for _, p := range rest {
+		if p.Published != 0 && open[keyOf(p)] > 0 {
+			open[keyOf(p)]--
+		} else {
+			surplus = append(surplus, p)
+		}
+	}
+	for _, g := range plan.Dynamic {
+		for range open[g.Key] {
+			lacking = append(lacking, g.Key)
+		}
+	}
+	return lacking, surplus
+}
+
+func (g PortGroup) keptIn(ports []spec.Port) bool {
+	kept := 0
+	for _, p := range ports {
+		if kept < g.Keep && keyOf(p) == g.Key && slices.Contains(g.Held, p.Published) {
+			kept++
+		}
+	}
+	return kept == g.Keep
+}
+
+// narrowed is what is left of the promise to keep numbers after a further spec.
+// A loop may have acted on any spec so far, so it never grows again.
+func (plan PortPlan) narrowed(want []spec.Port) PortPlan {
+	var held []spec.Port
+	before := make(map[spec.Port]PortGroup, len(plan.Dynamic))
+	for _, g := range plan.Dynamic {
+		before[g.Key] = g
+		for _, number := range g.Held {
+			p := g.Key
+			p.Published = number
+			held = append(held, p)
+		}
+	}
+	next := PlanPorts(want, held)
+	for i := range next.Dynamic {
+		g := &next.Dynamic[i]
+		old := before[g.Key]
+		keep := max(0, min(g.Keep, old.Keep-(len(old.Held)-len(g.Held))))
+		g.Keep, g.Free = keep, g.Free+g.Keep-keep
+	}
+	return next
+}
+
+func keyOf(p spec.Port) spec.Port {
+	p.Published = 0
+	return p
+}
+
+func inDynamicRange(number uint32) bool {
+	return spec.FirstDynamicPort <= number && number <= spec.LastDynamicPort
+}

@@ -1,0 +1,341 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Refusal is one reason to turn a control call down.
+type Refusal struct {
+	Rule spec.RuleID
+	// Code is the code that goes with the reason, or empty if any will do.
+	Code spec.Code
+	// Optional reasons permit a refusal. The others demand one, at the level
+	// of their rule.
+	Optional bool
+	// Background reasons rest on something that no control call writes: an
+	// endpoint, a task, a version, or a node's state.
+	Background bool
+	Reason     string
+}
+
+// Permits reports whether a refusal with this code may rest on the reason.
+func (r Refusal) Permits(code spec.Code) bool { return r.Code == "" || r.Code == code }
+
+// Refusals lists every reason to refuse a control call on a cluster. A call
+// with none must be accepted.
+func Refusals(hello spec.Hello, c Cluster, req *spec.Request) []Refusal {
+	r := refuser{hello: &hello, Cluster: &c}
+	ref := spec.Ref{Kind: req.Kind, ID: req.Object}
+	old, exists := c.Get(ref)
+	switch req.Op {
+	case spec.OpCreate:
+		r.create(req)
+		return r.found
+	case spec.OpUpdate:
+		r.update(req, old)
+	case spec.OpRemove:
+		if exists {
+			r.remove(old, req.Force)
+		}
+	case spec.OpGet:
+	default:
+		return nil
+	}
+	if ref.ID == "" {
+		r.may(spec.RuleAPIValidate, spec.InvalidArgument, "it names no %s", ref.Kind)
+	}
+	if !exists {
+		r.must(spec.RuleAPINotFound, spec.NotFound, "there is no %s %s", ref.Kind, ref.ID)
+	}
+	return r.found
+}
+
+// refuser collects reasons.
+type refuser struct {
+	*Cluster
+	hello *spec.Hello
+	found []Refusal
+}
+
+const anyCode spec.Code = ""
+
+// must adds a reason, and returns it to be qualified.
+func (r *refuser) must(rule spec.RuleID, code spec.Code, format string, args ...any) *Refusal {
+	r.found = append(r.found, Refusal{Rule: rule, Code: code, Reason: fmt.Sprintf(format, args...)})
+	return &r.found[len(r.found)-1]
+}
+
+func (r *refuser) may(rule spec.RuleID, code spec.Code, format string, args ...any) *Refusal {
+	reason := r.must(rule, code, format, args...)
+	reason.Optional = true
+	return reason
+}
+
+// qualify amends the reasons that collect adds.
+func (r *refuser) qualify(collect func(), amend func(*Refusal)) {
+	from := len(r.found)
+	collect()
+	for i := from; i < len(r.found); i++ {
+		amend(&r.found[i])
+	}
+}
+
+func optional(r *Refusal) { r.Optional = true }
+
+func (r *refuser) create(req *spec.Request) {
+	asked := requested(req)
+	switch {
+	case asked.Service != nil:
+		r.validService(req.Service)
+		r.serviceFits(req.Service, nil)
+	case asked.Network != nil:
+		r.validNetwork(req.Network)
+		r.networkFits(req.Network)
+	case asked.Secret != nil:
+		r.validFileName(req.Secret.Name)
+		if req.Secret.Driver == "" {
+			r.validPayload(req.Secret.Data, spec.SecretSizeLimit)
+		}
+	case asked.Config != nil:
+		r.validFileName(req.Config.Name)
+		r.validPayload(req.Config.Data, spec.ConfigSizeLimit)
+	case asked.Volume != nil:
+		r.validVolume(req.Volume)
+	default:
+		r.invalid("it has no %s spec", req.Kind)
+	}
+	if id, taken := r.names.lookup(nameKey(req.Kind, nameOf(asked))); taken {
+		r.must(spec.RuleAPINames, spec.AlreadyExists, "%s exists", r.describe(spec.Ref{Kind: req.Kind, ID: id}))
+	}
+}
+
+// requested is the spec that a create or update sends, as an object.
+func requested(req *spec.Request) (o spec.Object) {
+	switch {
+	case req.Kind == spec.KindService && req.Service != nil:
+		o.Service = &spec.Service{Spec: *req.Service}
+	case req.Kind == spec.KindNetwork && req.Network != nil:
+		o.Network = &spec.Network{Spec: *req.Network}
+	case req.Kind == spec.KindSecret && req.Secret != nil:
+		o.Secret = &spec.Secret{Spec: *req.Secret}
+	case req.Kind == spec.KindConfig && req.Config != nil:
+		o.Config = &spec.Config{Spec: *req.Config}
+	case req.Kind == spec.KindVolume && req.Volume != nil:
+		o.Volume = &spec.Volume{Spec: *req.Volume}
+	case req.Kind == spec.KindNode && req.NodeSpec != nil && req.Op == spec.OpUpdate:
+		o.Node = &spec.Node{Spec: *req.NodeSpec}
+	}
+	return o
+}
+
+func (r *refuser) update(req *spec.Request, old spec.Object) {
+	switch {
+	case req.Version == 0:
+		r.invalid("it quotes no version")
+	case old != spec.Object{} && req.Version != old.Version():
+		r.must(spec.RuleAPIVersion, spec.OutOfSequence,
+			"it quotes version %d, not %d", req.Version, old.Version()).Background = true
+	}
+	switch {
+	case req.Kind == spec.KindNode && req.NodeSpec != nil:
+	case req.Kind != spec.KindService || req.Service == nil:
+		r.invalid("it has no %s spec", req.Kind)
+	case req.Rollback:
+		// The spec that is sent is never stored, so only its form counts.
+		r.validService(req.Service)
+		r.qualify(func() { r.serviceFits(req.Service, old.Service) }, optional)
+		if old.Service != nil {
+			r.rollback(old.Service)
+		}
+	default:
+		r.validService(req.Service)
+		r.serviceFits(req.Service, old.Service)
+	}
+}
+
+func (r *refuser) rollback(s *spec.Service) {
+	if s.Previous == nil {
+		r.must(spec.RuleAPIUpdateEffect, spec.FailedPrecondition, "%s has no previous spec", s.Spec.Name)
+		return
+	}
+	r.qualify(func() { r.serviceFits(s.Previous, s) }, func(reason *Refusal) {
+		reason.Reason = "in the spec that it restores, " + reason.Reason
+		if reason.Rule != spec.RuleAPIIngress {
+			reason.Rule, reason.Code = spec.RuleAPIRollbackChecked, anyCode
+		}
+	})
+}
+
+// serviceFits checks a spec against the cluster, and against the service that
+// it updates, if any.
+func (r *refuser) serviceFits(s *spec.ServiceSpec, old *spec.Service) {
+	r.servable(s)
+	r.referencesExist(&s.Task)
+	for _, ref := range s.Task.Networks {
+		if n := r.Network(ref.Network); n != nil && isIngress(&n.Spec) {
+			r.invalid("it joins the ingress network")
+		}
+	}
+	if needsIngress(s) && r.ingress == "" && r.hello.Covers(spec.AreaAddr) {
+		r.must(spec.RuleAPIIngress, spec.FailedPrecondition, "it has an ingress port, and there is no ingress network")
+	}
+	if old == nil {
+		r.portsFree(s, "")
+		return
+	}
+	r.unchangeable(s, &old.Spec)
+	if s.Endpoint.Equal(old.Spec.Endpoint) {
+		r.qualify(func() { r.portsFree(s, old.ID) }, optional)
+	} else {
+		r.portsFree(s, old.ID)
+	}
+}
+
+func (r *refuser) unchangeable(s, old *spec.ServiceSpec) {
+	same := func(a, b []spec.NetworkRef) bool { return slices.EqualFunc(a, b, spec.NetworkRef.Equal) }
+	if s.Name != old.Name {
+		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it renames %s", old.Name)
+	}
+	if s.Mode != old.Mode {
+		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it changes the mode of %s", old.Name)
+	}
+	if !same(s.LegacyNetworks, old.LegacyNetworks) && same(s.Task.Networks, old.Task.Networks) {
+		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it changes only the legacy networks of %s", old.Name)
+	}
+}
+
+func (r *refuser) portsFree(s *spec.ServiceSpec, self spec.ServiceID) {
+	for _, p := range portsOf(s) {
+		for _, user := range r.ports.get(numberOf(p)) {
+			if clash(p, self, user) {
+				r.must(spec.RuleAPIPortConflict, spec.InvalidArgument,
+					"%s has port %s", r.describe(serviceRef(user.service)), numberOf(p)).Background = user.holds
+			}
+		}
+	}
+}
+
+// clash says whether another service's use of a number rules a port out.
+func clash(p spec.Port, self spec.ServiceID, user portUser) bool {
+	return user.service != self && (ingressPort(p) || user.mode == spec.PublishIngress)
+}
+
+func (r *refuser) referencesExist(t *spec.TaskSpec) {
+	check := func(ref spec.Ref, name, file string) {
+		switch {
+		case !r.exists(ref):
+			r.invalid("there is no %s %s", ref.Kind, name)
+		case r.Name(ref) != name || file == "":
+			r.may(spec.RuleAPIValidate, spec.InvalidArgument, "its reference to %s is malformed", r.describe(ref))
+		}
+	}
+	for _, ref := range t.Secrets {
+		check(secretRef(ref.Secret), ref.Name, ref.File)
+	}
+	for _, ref := range t.Configs {
+		check(configRef(ref.Config), ref.Name, ref.File)
+	}
+}
+
+func (r *refuser) servable(s *spec.ServiceSpec) {
+	never := func(format string, args ...any) { r.must(spec.RuleAPIUnservable, anyCode, format, args...) }
+	for _, p := range portsOf(s) {
+		if !validPort(p) {
+			never("%d:%d/%s is no port", p.Published, p.Target, p.Protocol)
+		}
+	}
+	for _, ref := range networksOf(s) {
+		if r.Network(ref.Network) == nil {
+			never("there is no network %s", ref.Network)
+		}
+	}
+	for _, ref := range s.LegacyNetworks {
+		if r.Network(ref.Network) == nil && len(s.Task.Networks) > 0 {
+			r.may(spec.RuleAPIUnservable, anyCode, "there is no network %s", ref.Network)
+		}
+	}
+	for _, ref := range s.Task.Resources {
+		if !r.exists(ref) {
+			never("there is no %s %s", ref.Kind, ref.ID)
+		}
+	}
+	if flaw := updateConfigFlaw(s.Rollback); flaw != "" {
+		never("its rollback %s", flaw)
+	}
+}
+
+func (r *refuser) networkFits(n *spec.NetworkSpec) {
+	if isIngress(n) && r.ingress != "" {
+		r.must(spec.RuleAPIIngress, spec.AlreadyExists, "there is an ingress network")
+	}
+	if len(n.Subnets) == 0 {
+		return
+	}
+	if cause := r.subnetBlocker("", n); cause != "" {
+		r.may(spec.RuleAddrSubnets, anyCode, "%s", cause).Background = true
+	}
+}
+
+func (r *refuser) remove(o spec.Object, force bool) {
+	switch {
+	case o.Network != nil:
+		r.networkUnused(o.Network)
+	case o.Secret != nil, o.Config != nil:
+		r.fileUnused(o.Ref())
+	case o.Node != nil && !force && o.Node.State != spec.NodeDown:
+		reason := r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "node %s is %s", o.Node.ID, o.Node.State)
+		reason.Optional, reason.Background = o.Node.State != spec.NodeReady, true
+	case o.Volume != nil && !force:
+		r.may(spec.RuleAPIInUse, anyCode, "it is not forced")
+	}
+}
+
+func (r *refuser) networkUnused(n *spec.Network) {
+	for s := range r.Services() {
+		switch {
+		case names(networksOf(&s.Spec), n.ID):
+			r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "service %s is on it", s.Spec.Name)
+		case isIngress(&n.Spec) && needsIngress(&s.Spec):
+			r.must(spec.RuleAPIIngress, spec.FailedPrecondition, "service %s has an ingress port", s.Spec.Name)
+		case names(s.Spec.LegacyNetworks, n.ID):
+			r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "service %s lists it", s.Spec.Name)
+		}
+	}
+	active := func(t *spec.Task) bool { return live(t) && !ended(t) }
+	if t := first(r.Tasks(), func(t *spec.Task) bool { return active(t) && names(t.Spec.Networks, n.ID) }); t != nil {
+		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s is on it", r.taskName(t)).Background = true
+	} else if t := first(r.Tasks(), func(t *spec.Task) bool {
+		_, attached := attachmentOn(t.Attachments, n.ID)
+		return active(t) && attached
+	}); t != nil {
+		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s has an address on it", r.taskName(t)).Background = true
+	}
+}
+
+func (r *refuser) fileUnused(ref spec.Ref) {
+	for s := range r.Services() {
+		if slices.Contains(containerRefs(&s.Spec.Task), ref) {
+			r.must(spec.RuleAPIInUse, spec.InvalidArgument, "service %s uses it", s.Spec.Name)
+		} else if slices.Contains(s.Spec.Task.Resources, ref) {
+			r.may(spec.RuleAPIInUse, anyCode, "service %s refers to it", s.Spec.Name)
+		}
+	}
+	for v := range r.Volumes() {
+		if slices.ContainsFunc(v.Spec.Secrets, func(s spec.VolumeSecret) bool { return secretRef(s.Secret) == ref }) {
+			r.may(spec.RuleAPIInUse, anyCode, "volume %s uses it", v.Spec.Name)
+		}
+	}
+}
+
+func containerRefs(t *spec.TaskSpec) (refs []spec.Ref) {
+	for _, s := range t.Secrets {
+		refs = append(refs, secretRef(s.Secret))
+	}
+	for _, c := range t.Configs {
+		refs = append(refs, configRef(c.Config))
+	}
+	return refs
+}

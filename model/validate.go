@@ -1,0 +1,161 @@
+package model
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// What makes a spec invalid whatever the cluster holds.
+
+const (
+	longestName     = 63
+	longestFileName = 64
+	longestImage    = 255
+)
+
+// imageReference is [host[:port]/]path[:tag][@digest], with the path in lower
+// case. A first part counts as a host only if it could not be a path's.
+var imageReference = func() *regexp.Regexp {
+	const (
+		label = `[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?`
+		host  = label + `(?:\.` + label + `)*(?::[0-9]+)?`
+		part  = `[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*`
+	)
+	return regexp.MustCompile(`^(?:` + host + `/)?` + part + `(?:/` + part + `)*` +
+		`(?::\w[\w.-]{0,127})?(?:@sha256:[0-9a-f]{64}|@sha384:[0-9a-f]{96}|@sha512:[0-9a-f]{128})?$`)
+}()
+
+func (r *refuser) invalid(format string, args ...any) {
+	r.must(spec.RuleAPIValidate, spec.InvalidArgument, format, args...)
+}
+
+// wellNamed accepts letters and digits, and punctuation between them.
+func wellNamed(name string, longest int, punctuation string) bool {
+	for i, c := range name {
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		inner := i > 0 && i < len(name)-1
+		if !alphanumeric && (!inner || !strings.ContainsRune(punctuation, c)) {
+			return false
+		}
+	}
+	return name != "" && len(name) <= longest
+}
+
+func (r *refuser) validName(name string) {
+	if !wellNamed(name, longestName, "-_") {
+		r.invalid("%q is no valid name", name)
+	}
+}
+
+func (r *refuser) validFileName(name string) {
+	if !wellNamed(name, longestFileName, "-_.") {
+		r.invalid("%q is no valid name", name)
+	}
+}
+
+func sizeOf(p spec.Payload) int { return max(p.Size, len(p.Bytes)) }
+
+func (r *refuser) validPayload(p spec.Payload, limit int) {
+	if size := sizeOf(p); size == 0 || size >= limit {
+		r.invalid("it has %d bytes", size)
+	}
+}
+
+func (r *refuser) validService(s *spec.ServiceSpec) {
+	r.validName(s.Name)
+	r.validTask(&s.Task)
+	if s.Mode != spec.Replicated && s.Mode != spec.Global {
+		r.invalid("it has no mode")
+	}
+	if flaw := updateConfigFlaw(s.Update); flaw != "" {
+		r.invalid("its update %s", flaw)
+	}
+	r.validEndpoint(orEmpty(s.Endpoint))
+
+	// A count that does not fit a signed integer is past anyone's limit.
+	past := func(n, limit uint64) bool { return n >= 1<<63 || limit > 0 && n > limit }
+	lanes := max(updateConfig(s.Update).Parallelism, updateConfig(s.Rollback).Parallelism)
+	if past(s.Replicas, r.hello.Limits.Replicas) || past(lanes, r.hello.Limits.Parallelism) {
+		r.may(spec.RuleAPIAccept, anyCode, "it passes a limit of the system")
+	}
+}
+
+func (r *refuser) validTask(t *spec.TaskSpec) {
+	if !imageReference.MatchString(t.Image) {
+		r.invalid("%q is no image reference", t.Image)
+	} else if len(t.Image) > longestImage/2 || len(t.Image) == 64 {
+		// The limit counts a default host, and 64 hex digits are an image ID.
+		r.may(spec.RuleAPIValidate, spec.InvalidArgument, "its image reference may be too long")
+	}
+	if policy := orEmpty(t.Restart); orEmpty(policy.Delay) < 0 || policy.Window < 0 {
+		r.invalid("its restart delay or window is negative")
+	}
+	if file, twice := repeated(t.Secrets, func(s spec.SecretRef) string { return s.File }); twice {
+		r.invalid("two secrets go to file %q", file)
+	}
+	if file, twice := repeated(t.Configs, func(c spec.ConfigRef) string { return c.File }); twice {
+		r.invalid("two configs go to file %q", file)
+	}
+}
+
+func (r *refuser) validEndpoint(e spec.EndpointSpec) {
+	var named []spec.Port
+	for _, p := range e.Ports {
+		if e.Mode == spec.EndpointDNSRR && ingressPort(p) {
+			r.invalid("it has an ingress port in dnsrr mode")
+		}
+		if p.Published != 0 {
+			named = append(named, p)
+		}
+	}
+	if number, twice := repeated(named, numberOf); twice {
+		r.invalid("it names port %s twice", number)
+	}
+}
+
+func repeated[E any, K comparable](s []E, key func(E) K) (k K, twice bool) {
+	if len(s) < 2 {
+		return k, false
+	}
+	seen := make(map[K]bool, len(s))
+	for _, e := range s {
+		if k = key(e); seen[k] {
+			return k, true
+		}
+		seen[k] = true
+	}
+	return k, false
+}
+
+func updateConfigFlaw(c *spec.UpdateConfig) string {
+	switch {
+	case c == nil:
+	case c.Delay < 0 || orEmpty(c.Monitor) < 0:
+		return "delay or monitor is negative"
+	case c.MaxFailureRatio < 0 || c.MaxFailureRatio > 1:
+		return "failure ratio is outside 0..1"
+	}
+	return ""
+}
+
+func (r *refuser) validNetwork(n *spec.NetworkSpec) {
+	r.validName(n.Name)
+	for _, text := range n.Subnets {
+		subnet, flaw := parseSubnet(text)
+		if flaw != "" {
+			r.invalid("%s", flaw)
+		} else if !subnet.Prefix.Addr().Is4() || subnet.Prefix.String() != text.Subnet {
+			r.may(spec.RuleAPIValidate, anyCode, "%s is no plain IPv4 subnet", text.Subnet)
+		}
+	}
+}
+
+// No rule says what a volume's spec must look like.
+func (r *refuser) validVolume(v *spec.VolumeSpec) {
+	complete := every(v.Secrets, func(s spec.VolumeSecret) bool { return r.Secret(s.Secret) != nil })
+	if !complete || v.Driver == "" || !wellNamed(v.Name, longestName, "-_") {
+		r.may(spec.RuleAPIValidate, anyCode, "it lacks a name, a driver or a secret")
+	}
+}
