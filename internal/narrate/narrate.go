@@ -1,0 +1,264 @@
+// Package narrate puts a history into words: what each call asked for, what
+// each commit changed, and what the cluster looks like now. It judges nothing.
+package narrate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Kind is the type of event that a [Moment] tells of.
+type Kind string
+
+// Values of [Kind].
+const (
+	Call    Kind = "call"
+	Commit  Kind = "commit"
+	Message Kind = "message"
+	Barrier Kind = "barrier"
+	Crash   Kind = "crash"
+)
+
+// Moment is one event in words. A call is told when it returns.
+type Moment struct {
+	Kind     Kind
+	Title    string
+	Lines    []string
+	Time     time.Duration
+	Revision spec.Revision
+	Request  spec.RequestID
+}
+
+// Narrator remembers enough of a history to name objects and say what changed.
+type Narrator struct {
+	objects map[spec.Ref]spec.Object
+	names   map[spec.Ref]string
+	calls   map[spec.RequestID]string
+	now     time.Duration
+	// Focus is the objects whose changes come first in a long commit.
+	Focus []spec.Ref
+}
+
+// New returns a narrator at the start of a history.
+func New() *Narrator {
+	return &Narrator{objects: map[spec.Ref]spec.Object{}, names: map[spec.Ref]string{}, calls: map[spec.RequestID]string{}}
+}
+
+// Tell takes the next event. It reports false for one not worth telling, such
+// as the tester's own polling.
+func (n *Narrator) Tell(e spec.Event) (Moment, bool) {
+	var m Moment
+	switch {
+	case e.Call != nil:
+		if text := n.request(e.Call); text != "" {
+			n.calls[e.Call.ID] = text
+		}
+	case e.Reply != nil:
+		m = n.reply(e.Reply)
+	case e.Commit != nil:
+		m = n.commit(e.Commit)
+	case e.Snapshot != nil:
+		m = n.snapshot(e.Snapshot)
+	case e.Message != nil:
+		m = n.message(e.Message)
+	case e.Crash != nil:
+		m = Moment{Kind: Crash, Title: e.Crash.Reason}
+		if stderr := strings.TrimSpace(e.Crash.Stderr); stderr != "" {
+			m.Lines = strings.Split(stderr, "\n")
+		}
+	case e.Barrier != "" && e.Barrier != spec.Settled:
+		m = Moment{Kind: Barrier, Title: string(e.Barrier)}
+	}
+	m.Time = n.now
+	return m, m.Kind != ""
+}
+
+func (n *Narrator) name(ref spec.Ref) string {
+	if name, ok := n.names[ref]; ok {
+		return name
+	}
+	return word(string(ref.ID))
+}
+
+func (n *Narrator) label(ref spec.Ref) string { return word(string(ref.Kind)) + " " + n.name(ref) }
+
+// nameOf follows Docker: a task is its service, a dot, and its slot or node.
+func (n *Narrator) nameOf(o spec.Object) string {
+	var name string
+	switch {
+	case o.Task != nil:
+		service := n.name(spec.Ref{Kind: spec.KindService, ID: spec.ID(o.Task.Service)})
+		return service + "." + cmp.Or(unlessZero(o.Task.Slot), word(string(o.Task.Node)))
+	case o.Service != nil:
+		name = o.Service.Spec.Name
+	case o.Network != nil:
+		name = o.Network.Spec.Name
+	case o.Secret != nil:
+		name = o.Secret.Spec.Name
+	case o.Config != nil:
+		name = o.Config.Spec.Name
+	case o.Volume != nil:
+		name = o.Volume.Spec.Name
+	}
+	return word(cmp.Or(name, string(o.Ref().ID)))
+}
+
+func (n *Narrator) request(r *spec.Request) string {
+	object := spec.Ref{Kind: r.Kind, ID: r.Object}
+	op, node := word(string(r.Op)), word(string(r.Node))
+	switch r.Op {
+	case spec.OpHello, spec.OpReset, spec.OpPoll, spec.OpSettle, spec.OpStep, spec.OpTouch:
+		return ""
+	case spec.OpCreate:
+		name := cmp.Or(orZero(r.Service).Name, orZero(r.Network).Name, orZero(r.Secret).Name, orZero(r.Config).Name, orZero(r.Volume).Name)
+		return fmt.Sprintf("create %s %s", word(string(r.Kind)), cmp.Or(word(name), `""`))
+	case spec.OpList:
+		return "list " + word(string(r.Kind)) + "s"
+	case spec.OpGet, spec.OpUpdate, spec.OpRemove:
+		if r.Rollback {
+			op = "roll back"
+		}
+		return op + " " + n.label(object)
+	case spec.OpReport:
+		object.Kind = spec.KindTask
+		return fmt.Sprintf("%s reports %s %s", node, n.label(object), r.State)
+	case spec.OpPublish, spec.OpUnpublished:
+		object.Kind = spec.KindVolume
+		return strings.TrimSpace(op + " " + n.label(object) + " " + node)
+	case spec.OpAdvance:
+		return "advance " + r.Duration.String()
+	case spec.OpStop, spec.OpStart:
+		return op + " the leader"
+	case spec.OpFail:
+		return fmt.Sprintf("fail %d of the commits after the next %d", r.Count, r.Skip)
+	}
+	return strings.TrimSpace(op + " " + node)
+}
+
+func (n *Narrator) reply(r *spec.Reply) Moment {
+	n.now = max(n.now, r.Time)
+	text, ok := n.calls[r.ID]
+	if !ok {
+		return Moment{}
+	}
+	delete(n.calls, r.ID)
+	m := Moment{Kind: Call, Request: r.ID, Title: fmt.Sprintf("call %d: %s", r.ID, text)}
+	if r.Code != spec.Accepted {
+		m.Lines = []string{strings.TrimSuffix(fmt.Sprintf("refused: %s: %.200s", r.Code, r.Error), ": ")}
+	}
+	return m
+}
+
+func (n *Narrator) commit(c *spec.Commit) Moment {
+	n.now = max(n.now, c.Time)
+	cause := "in the background"
+	if c.Cause != 0 {
+		cause = "for " + cmp.Or(n.calls[c.Cause], fmt.Sprint("call ", c.Cause))
+	}
+	if c.Failed {
+		return Moment{Kind: Commit, Title: "a commit " + cause + " is made to fail"}
+	}
+	return Moment{Kind: Commit, Revision: c.Revision, Title: fmt.Sprintf("commit %d, %s", c.Revision, cause), Lines: n.apply(c.Changes)}
+}
+
+// snapshot tells the difference from the last one.
+func (n *Narrator) snapshot(s *spec.Snapshot) Moment {
+	gone := maps.Clone(n.objects)
+	var changes []spec.Change
+	for _, o := range s.Objects {
+		if old, ok := gone[o.Ref()]; !ok || old.Version() != o.Version() {
+			changes = append(changes, spec.Change{Object: o})
+		}
+		delete(gone, o.Ref())
+	}
+	for _, ref := range slices.SortedFunc(maps.Keys(gone), byKindAndID) {
+		changes = append(changes, spec.Change{Object: gone[ref], Deleted: true})
+	}
+	if len(changes) == 0 {
+		return Moment{}
+	}
+	return Moment{Kind: Commit, Title: "listed once settled", Lines: n.apply(changes)}
+}
+
+func byKindAndID(a, b spec.Ref) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+}
+
+const linesPerMoment = 8
+
+func (n *Narrator) apply(changes []spec.Change) []string {
+	// Names first, and those of tasks last: one change may refer to a later one.
+	for _, tasks := range []bool{false, true} {
+		for _, c := range changes {
+			if !c.Deleted && (c.Task != nil) == tasks {
+				n.names[c.Ref()] = n.nameOf(c.Object)
+			}
+		}
+	}
+	var focused, others []string
+	for _, c := range changes {
+		switch ref := c.Ref(); {
+		case slices.Contains(n.Focus, ref):
+			focused = append(focused, n.change(c))
+		case len(others) < linesPerMoment:
+			others = append(others, n.change(c))
+		}
+		if c.Deleted {
+			delete(n.objects, c.Ref())
+		} else {
+			n.objects[c.Ref()] = c.Object
+		}
+	}
+	lines := slices.Concat(focused, others)[:min(len(changes), linesPerMoment)]
+	if more := len(changes) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more changes", more))
+	}
+	return lines
+}
+
+func (n *Narrator) change(c spec.Change) string {
+	subject := n.label(c.Ref())
+	if c.Task != nil {
+		// A slot has many tasks over time.
+		subject += fmt.Sprintf(" [%s]", shortID(c.Task.ID))
+	}
+	old, existed := n.objects[c.Ref()]
+	news := changed(n.facts(old), n.facts(c.Object))
+	switch {
+	case c.Deleted:
+		return subject + " deleted"
+	case !existed:
+		return strings.TrimSuffix(subject+" created: "+news, ": ")
+	case news == "":
+		return subject + " written"
+	}
+	return subject + ": " + news
+}
+
+func shortID(id spec.TaskID) string { return word(fmt.Sprintf("%.8s", id)) }
+
+func (n *Narrator) message(m *spec.Message) Moment {
+	moment := Moment{Kind: Message, Title: fmt.Sprintf("stream of %s, %s", word(string(m.Node)), word(string(m.Type)))}
+	if len(m.Assignments) > 0 {
+		moment.Lines = []string{list(m.Assignments, n.assignment)}
+	}
+	return moment
+}
+
+func (n *Narrator) assignment(a spec.Assignment) string {
+	sign, ref := "+", a.Ref()
+	if a.Removed {
+		sign = "-"
+	}
+	if secret, task, perTask := strings.Cut(string(ref.ID), "."); perTask && a.Secret != nil && n.names[ref] == "" {
+		return fmt.Sprintf("%s%s (copy for %s)", sign,
+			n.label(spec.Ref{Kind: spec.KindSecret, ID: spec.ID(secret)}), n.name(spec.Ref{Kind: spec.KindTask, ID: spec.ID(task)}))
+	}
+	return sign + n.label(ref)
+}
