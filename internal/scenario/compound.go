@@ -65,7 +65,7 @@ func parsePort(s string) (Port, error) {
 	number := func(n *uint32) func(string) error {
 		return func(s string) error {
 			count, err := parseCount(s, 0, math.MaxUint32)
-			*n = uint32(count) //nolint:gosec // parseCount has checked the range.
+			*n = uint32(count)
 			return err
 		}
 	}

@@ -30,11 +30,11 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Load reads a scenario file.
 func Load(path string) (Scenario, error) {
-	f, err := os.Open(path) //nolint:gosec // The user names the file.
+	f, err := os.Open(path)
 	if err != nil {
 		return Scenario{}, err
 	}
-	defer f.Close() //nolint:errcheck // It is only read.
+	defer f.Close()
 	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
 	if err != nil {
 		return Scenario{}, err
@@ -135,7 +135,7 @@ func (p *parser) flush() error {
 
 func checkSettings(settings Args) error {
 	pool := Pool.Or(settings, DefaultPool)
-	if bits := SubnetBits.Or(settings, 30); Count(pool.Bits()) > bits { //nolint:gosec // A valid prefix has 0 to 32 bits.
+	if bits := SubnetBits.Or(settings, 30); Count(pool.Bits()) > bits {
 		return fmt.Errorf("the pool %s is too small for subnets of /%d", pool, bits)
 	}
 	return nil
@@ -151,7 +151,7 @@ func parseStep(words []word) (Step, error) {
 		if err != nil {
 			return step, fmt.Errorf("client %s: %w", excerpt(words[1].text), err)
 		}
-		step.Client, words = int(client), words[2:] //nolint:gosec // At most MaxClients.
+		step.Client, words = int(client), words[2:]
 	}
 	if len(words) > 0 && words[0].is("docker") {
 		words = words[1:]

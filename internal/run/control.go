@@ -1,0 +1,180 @@
+package run
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/model"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+const (
+	defaultPayloadSize = 24
+	// conflictRetries is how often a lone client tries again when background
+	// work has raised the version that it read.
+	conflictRetries = 3
+	// mostReplicas keeps a target that states no limit from running out of memory.
+	mostReplicas = 1_000_000
+	volumeDriver = "csi"
+)
+
+// act takes a step that makes calls, and does not wait for their effects.
+func (r *Run) act(step scenario.Step) Outcome {
+	req := spec.Request{Op: step.Verb.Op(), Kind: step.Verb.Kind()}
+	switch req.Op {
+	case spec.OpCreate:
+		r.describe(&req, step)
+	case spec.OpUpdate:
+		return r.update(req, step)
+	case spec.OpRemove:
+		req.Object = r.names.resolve(req.Kind, step.Name)
+		req.Force = scenario.Force.In(step.Args) || req.Kind == spec.KindVolume
+	case spec.OpGet:
+		req.Object = r.names.resolve(req.Kind, step.Name)
+		if req.Kind == spec.KindTask {
+			req.Object, _ = r.taskNamed(step)
+		}
+	case spec.OpList:
+	default:
+		return r.play(step)
+	}
+	return r.control(req, step.Args)
+}
+
+// describe fills in the spec of what a step creates.
+func (r *Run) describe(req *spec.Request, step scenario.Step) {
+	switch req.Kind {
+	case spec.KindService:
+		req.Service = step.Args.Service(scenario.NewService(step.Name), r.names.resolve)
+	case spec.KindNetwork:
+		req.Network = step.Args.Network(step.Name)
+	case spec.KindSecret:
+		req.Secret = &spec.SecretSpec{Name: step.Name, Driver: string(scenario.Driver.Get(step.Args))}
+		if req.Secret.Driver == "" {
+			req.Secret.Data = r.payload(step)
+		}
+	case spec.KindConfig:
+		req.Config = &spec.ConfigSpec{Name: step.Name, Data: r.payload(step)}
+	case spec.KindVolume:
+		req.Volume = &spec.VolumeSpec{Name: step.Name, Driver: volumeDriver, Access: scenario.Access.Get(step.Args)}
+		for _, arg := range step.Args {
+			if mount, ok := scenario.Secret.Of(arg); ok {
+				id := spec.SecretID(r.names.resolve(spec.KindSecret, mount.Source))
+				req.Volume.Secrets = append(req.Volume.Secrets, spec.VolumeSecret{Key: mount.File(), Secret: id})
+			}
+		}
+	}
+}
+
+// payload makes up a value that differs from those before it, if it is long
+// enough to.
+func (r *Run) payload(step scenario.Step) spec.Payload {
+	size := int(scenario.Size.Or(step.Args, defaultPayloadSize))
+	pattern := fmt.Appendf(nil, "%d-value-", r.payloads.Add(1))
+	return spec.Payload{Bytes: bytes.Repeat(pattern, size/len(pattern)+1)[:size]}
+}
+
+// update reads an object and writes it back changed, as Docker's client does.
+func (r *Run) update(req spec.Request, step scenario.Step) Outcome {
+	for attempt := 0; ; attempt++ {
+		known := r.read(req.Kind, step.Name)
+		req.Object, req.Version = known.id, quotedVersion(known, scenario.Version.Get(step.Args))
+		if req.Kind == spec.KindNode {
+			req.NodeSpec = &spec.NodeSpec{}
+			if node := known.object.Node; node != nil {
+				*req.NodeSpec = node.Spec
+			}
+			req.NodeSpec.Availability = scenario.Availability.Or(step.Args, req.NodeSpec.Availability)
+		} else {
+			base := scenario.NewService(step.Name)
+			if service := known.object.Service; service != nil {
+				base = service.Spec
+			}
+			req.Service, req.Rollback = step.Args.Service(base, r.names.resolve), step.Verb == scenario.ServiceRollback
+		}
+		outcome := r.control(req, step.Args)
+		if outcome.Code != spec.OutOfSequence || attempt == conflictRetries || r.overlapping() || scenario.Version.In(step.Args) {
+			return outcome
+		}
+	}
+}
+
+func quotedVersion(known entry, which scenario.Text) spec.Version {
+	current := max(1, known.object.Version())
+	switch {
+	case which == "":
+		return current
+	case which == scenario.NoVersion:
+		return 0
+	case which == scenario.StaleVersion && known.exists() && known.replaced != 0:
+		return known.replaced
+	case which == scenario.StaleVersion && current > 1:
+		return current - 1
+	}
+	return current + 1000
+}
+
+// read is an object as it is now. It asks the system only if the log may be
+// behind.
+func (r *Run) read(kind spec.Kind, text string) entry {
+	known := r.names.lookup(kind, text)
+	if known.exists() && (r.overlapping() || r.stale) {
+		req := spec.Request{Op: spec.OpGet, Kind: kind, Object: known.id}
+		if reply := r.call(req); reply.Code == spec.Accepted {
+			r.names.answered(&req, &reply)
+			known.object = reply.Objects[0]
+		}
+	}
+	return known
+}
+
+// control makes a call of the control API.
+func (r *Run) control(req spec.Request, flags scenario.Args) Outcome {
+	if why := r.unfit(&req); why != "" {
+		return Outcome{Skipped: why}
+	}
+	if req.Service != nil {
+		r.allowFor(req.Service)
+	}
+	if scenario.LoseReply.In(flags) {
+		r.send(req, callOnly)
+		r.outside.Lock()
+		defer r.outside.Unlock()
+		if !slices.Contains(r.doubts, req.Kind) {
+			r.doubts = append(r.doubts, req.Kind)
+		}
+		return Outcome{Error: "the reply was lost"}
+	}
+	reply := r.call(req)
+	if reply.Code == spec.Accepted {
+		r.names.answered(&req, &reply)
+	}
+	return outcomeOf(reply)
+}
+
+func outcomeOf(reply spec.Reply) Outcome { return Outcome{Code: reply.Code, Error: reply.Error} }
+
+// unfit says why a request is not for this target.
+func (r *Run) unfit(req *spec.Request) string {
+	if s, limit := req.Service, r.hello.Limits.Replicas; s != nil && s.Replicas > mostReplicas && (limit == 0 || s.Replicas <= limit) {
+		return fmt.Sprintf("the target states no limit that refuses %d replicas", s.Replicas)
+	}
+	if !r.hello.Covers(spec.AreaAPI) {
+		r.catchUp()
+		if len(model.Refusals(r.hello, r.state.Cluster(), digestRequest(*req))) > 0 {
+			return "the request is to be refused, and the target does not declare the api area"
+		}
+	}
+	return ""
+}
+
+// resolveDoubts does what a client does that has lost a reply: it lists what is
+// there. So no later call names an object that the API has never shown.
+func (r *Run) resolveDoubts() {
+	for _, kind := range r.doubts {
+		r.control(spec.Request{Op: spec.OpList, Kind: kind}, nil)
+	}
+	r.doubts = nil
+}

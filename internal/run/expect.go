@@ -1,0 +1,103 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/model"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// expect checks what a scenario's author knows and no rule can: that this
+// particular run has one right outcome.
+func (r *Run) expect(step scenario.Step) {
+	r.catchUp()
+	if r.over() {
+		return
+	}
+	var rule spec.RuleID
+	var found string
+	switch step.Verb {
+	case scenario.ExpectReply:
+		rule, found = spec.RuleAPIAccept, r.unexpectedReply(scenario.Outcome.Get(step.Args))
+	case scenario.ExpectService:
+		rule, found = spec.RuleUpdateFinishes, r.unexpectedService(step)
+	case scenario.ExpectTask:
+		rule, found = spec.RuleTasksRestart, r.unexpectedTask(step)
+	}
+	if found != "" {
+		rule = cmp.Or(spec.RuleID(scenario.Rule.Get(step.Args)), rule)
+		detail := fmt.Sprintf("%s: but %s", step, found)
+		r.violate(Violation{Violation: model.Violation{Rule: rule, Detail: detail}, Step: r.step, Unmet: true})
+	}
+}
+
+// Each of these says what stands against an expectation, or nothing.
+
+func (r *Run) unexpectedReply(want scenario.Text) string {
+	got := cmp.Or(scenario.Text(r.last.Code), scenario.Accepted)
+	switch {
+	case r.last.Skipped != "":
+		return "the step was skipped: " + r.last.Skipped
+	case got == want, want == scenario.Refused && got != scenario.Accepted:
+		return ""
+	}
+	return "the reply was " + string(got)
+}
+
+func (r *Run) unexpectedService(step scenario.Step) string {
+	object := r.names.lookup(spec.KindService, step.Name).object
+	service := object.Service
+	if service == nil {
+		return "there is no such service"
+	}
+	var running scenario.Count
+	for t := range r.state.Cluster().TasksOf(service.ID) {
+		if t.State == spec.TaskRunning {
+			running++
+		}
+	}
+	return cmp.Or(
+		unlike(scenario.UpdateState, step, service.Update, "its update state is %s"),
+		unlike(scenario.Running, step, running, "it has %s running"),
+		r.unexpectedWait(step, object.Ref()))
+}
+
+func (r *Run) unexpectedTask(step scenario.Step) string {
+	task := r.findTask(step.Name, scenario.Old.In(step.Args))
+	if task == nil {
+		return "there is no such task"
+	}
+	return cmp.Or(
+		unlike(scenario.State, step, task.State, "its state is %s"),
+		unlike(scenario.Desired, step, task.Desired, "its desired state is %s"),
+		r.unexpectedWait(step, spec.Object{Task: task}.Ref()))
+}
+
+func unlike[T interface {
+	comparable
+	scenario.Value
+}](want scenario.Option[T], step scenario.Step, got T, format string) string {
+	if want.Or(step.Args, got) == got {
+		return ""
+	}
+	return fmt.Sprintf(format, got)
+}
+
+func (r *Run) unexpectedWait(step scenario.Step, ref spec.Ref) string {
+	if !scenario.Waiting.In(step.Args) {
+		return ""
+	}
+	found := "it waits for nothing"
+	for _, wait := range model.Waiting(r.state) {
+		if wait.Object == ref {
+			if strings.Contains(wait.Cause, string(scenario.Waiting.Get(step.Args))) {
+				return ""
+			}
+			found = "it waits because " + wait.Cause
+		}
+	}
+	return found
+}

@@ -1,0 +1,156 @@
+package run
+
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/model"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// history puts events in the order that [spec.Event] describes, and judges
+// them. A commit belongs before the first reply that can have seen it, but is
+// learned only when the log is read, so calls and replies wait until then.
+type history struct {
+	record   func(spec.Event)
+	tolerate func(model.Violation) bool
+	// noticed is told of each commit and message once it is judged.
+	noticed func(spec.Notice)
+
+	// step is the index of the step being taken.
+	step    int
+	waiting []stepEvent
+	// revision is that of the last commit judged.
+	revision spec.Revision
+
+	state      model.State
+	events     []spec.Event
+	violations []Violation
+	exercised  map[spec.RuleID]int
+	// broken says that a violation has ended the run.
+	broken bool
+}
+
+type stepEvent struct {
+	spec.Event
+	step int
+}
+
+func newHistory(opts Options, noticed func(spec.Notice)) *history {
+	return &history{
+		record: opts.Record, tolerate: opts.Tolerate, noticed: noticed, step: -1,
+		state: model.New(), events: make([]spec.Event, 0, 512), exercised: make(map[spec.RuleID]int, 64),
+	}
+}
+
+func (h *history) add(e spec.Event) { h.waiting = append(h.waiting, stepEvent{e, h.step}) }
+
+// merge judges the waiting events with the notices among them. The last event
+// is the reply that carried the notices.
+func (h *history) merge(notices []spec.Notice) {
+	for i, e := range h.waiting {
+		if e.Reply != nil {
+			n := len(notices)
+			if i < len(h.waiting)-1 {
+				n = seenBy(e.Reply, notices)
+			}
+			for _, notice := range notices[:n] {
+				h.judgeNotice(digestNotice(notice), e.step)
+			}
+			notices = notices[n:]
+		}
+		h.judge(e.Event, e.step)
+	}
+	h.waiting = h.waiting[:0]
+}
+
+// seenBy counts the notices up to the last commit that a reply includes. A
+// failed commit has no revision, and is included by the call that it refused.
+func seenBy(reply *spec.Reply, notices []spec.Notice) int {
+	seen := 0
+	for i, notice := range notices {
+		switch c := notice.Commit; {
+		case c == nil:
+		case c.Failed:
+			if c.Cause == reply.ID {
+				seen = i + 1
+			}
+		case c.Revision > reply.Revision:
+			return seen
+		default:
+			seen = i + 1
+		}
+	}
+	return seen
+}
+
+// abandon judges the waiting events although the log will not be read again.
+// A reply that rests on unknown commits is left out, as if it had been lost.
+func (h *history) abandon() {
+	for _, e := range h.waiting {
+		if e.Reply == nil || e.Reply.Revision <= h.revision && e.Reply.Code != spec.Unavailable {
+			h.judge(e.Event, e.step)
+		}
+	}
+}
+
+// failedAt is the step of the last call made.
+func (h *history) failedAt() int {
+	if n := len(h.waiting); n > 0 {
+		return h.waiting[n-1].step
+	}
+	return h.step
+}
+
+func (h *history) judgeNotice(n spec.Notice, step int) {
+	if n.Commit != nil {
+		h.revision = max(h.revision, n.Commit.Revision)
+	}
+	h.judge(spec.Event{Commit: n.Commit, Message: n.Message}, step)
+	h.noticed(n)
+}
+
+// judge appends an event, unless the run has ended: what follows a broken
+// promise is mostly its echo.
+func (h *history) judge(e spec.Event, step int) {
+	if h.broken {
+		return
+	}
+	if h.record != nil {
+		h.record(e)
+	}
+	h.events = append(h.events, e)
+	var verdict model.Verdict
+	h.state, verdict = model.Step(h.state, e)
+	for _, rule := range verdict.Exercised {
+		h.exercised[rule]++
+	}
+	for _, v := range verdict.Violations {
+		h.violate(Violation{Violation: v, Step: step})
+	}
+}
+
+func (h *history) violate(v Violation) {
+	v.Event = len(h.events) - 1
+	h.violations = append(h.violations, v)
+	if rule, _ := spec.LookupRule(v.Rule); rule.Level != spec.Should && (h.tolerate == nil || !h.tolerate(v.Violation)) {
+		h.broken = true
+	}
+}
+
+// lastEventOf finds the last call or reply of some requests.
+func (h *history) lastEventOf(requests []spec.RequestID) int {
+	for i, e := range slices.Backward(h.events) {
+		if e.Call != nil && slices.Contains(requests, e.Call.ID) || e.Reply != nil && slices.Contains(requests, e.Reply.ID) {
+			return i
+		}
+	}
+	return len(h.events) - 1
+}
+
+// mark judges an event of the tester's own, right after the log was read. Only
+// reads can be waiting then, and they are judged as far as the log is known.
+func (h *history) mark(e spec.Event) {
+	h.abandon()
+	h.waiting = h.waiting[:0]
+	h.judge(e, h.step)
+}

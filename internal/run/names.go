@@ -1,0 +1,209 @@
+package run
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/model"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// directory turns a scenario's names into IDs. It learns from replies, which
+// come at once, and from the log, which has the last word. A name outlives its
+// object, so that a step can ask for what was removed.
+type directory struct {
+	mu     sync.Mutex
+	byName map[name]*entry
+	byID   map[spec.Ref]*entry
+	// present lists the names of each kind's objects, oldest first.
+	present map[spec.Kind][]string
+}
+
+type name struct {
+	kind spec.Kind
+	text string
+}
+
+type entry struct {
+	name
+	id spec.ID
+	// object is the last that was seen of it, and empty once it is removed.
+	object spec.Object
+	// replaced is a version that an update has made stale.
+	replaced spec.Version
+}
+
+func (e *entry) exists() bool { return e.object != spec.Object{} }
+
+func newDirectory() *directory {
+	return &directory{byName: map[name]*entry{}, byID: map[spec.Ref]*entry{}, present: map[spec.Kind][]string{}}
+}
+
+// lookup makes up an ID for a name that nothing has had.
+func (d *directory) lookup(kind spec.Kind, text string) entry {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e := d.byName[name{kind, text}]; e != nil {
+		return *e
+	}
+	if kind == spec.KindNode && text != "" {
+		return entry{id: spec.ID(text)}
+	}
+	return entry{id: spec.ID("no-such-" + text)}
+}
+
+func (d *directory) resolve(kind spec.Kind, text string) spec.ID { return d.lookup(kind, text).id }
+
+func (d *directory) nodeID(text string) spec.NodeID {
+	return spec.NodeID(d.resolve(spec.KindNode, text))
+}
+
+// joining is the ID under which a node joins: its name, or a fresh one if the
+// node of that name was removed, since no ID is used twice.
+func (d *directory) joining(text string) spec.NodeID {
+	known := d.lookup(spec.KindNode, text)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if e := d.byName[name{spec.KindNode, text}]; e != nil && (e.exists() || e.replaced != removed) {
+		return spec.NodeID(e.id)
+	} else if e != nil {
+		known.id += "x"
+	}
+	e := &entry{name: name{spec.KindNode, text}, id: known.id}
+	d.byName[e.name], d.byID[spec.Ref{Kind: spec.KindNode, ID: e.id}] = e, e
+	return spec.NodeID(e.id)
+}
+
+// removed in [entry.replaced] tells an object that is gone from one that has
+// not been seen yet.
+const removed = ^spec.Version(0)
+
+func (d *directory) learn(o spec.Object) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	ref := o.Ref()
+	e := d.byID[ref]
+	if e == nil {
+		e = &entry{name: name{ref.Kind, nameOf(o)}, id: ref.ID}
+		d.byID[ref] = e
+	}
+	if e.replaced == removed || o.Version() < e.object.Version() {
+		return
+	}
+	if !e.exists() {
+		d.byName[e.name] = e
+		d.present[e.kind] = append(d.present[e.kind], e.text)
+	}
+	e.object = o
+}
+
+func (d *directory) forget(ref spec.Ref) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	e := d.byID[ref]
+	if e == nil {
+		return
+	}
+	if i := slices.Index(d.present[e.kind], e.text); e.exists() {
+		d.present[e.kind] = slices.Delete(d.present[e.kind], i, i+1)
+	}
+	e.object, e.replaced = spec.Object{}, removed
+}
+
+// answered learns from an accepted control call.
+func (d *directory) answered(req *spec.Request, reply *spec.Reply) {
+	ref := spec.Ref{Kind: req.Kind, ID: req.Object}
+	switch {
+	case req.Kind == spec.KindTask:
+		return
+	case req.Op == spec.OpRemove:
+		d.forget(ref)
+	case req.Op == spec.OpUpdate:
+		d.mu.Lock()
+		if e := d.byID[ref]; e != nil && e.exists() {
+			e.replaced = req.Version
+		}
+		d.mu.Unlock()
+	}
+	for _, o := range reply.Objects {
+		d.learn(o)
+	}
+}
+
+func nameOf(o spec.Object) string {
+	switch {
+	case o.Service != nil:
+		return o.Service.Spec.Name
+	case o.Network != nil:
+		return o.Network.Spec.Name
+	case o.Secret != nil:
+		return o.Secret.Spec.Name
+	case o.Config != nil:
+		return o.Config.Spec.Name
+	case o.Volume != nil:
+		return o.Volume.Spec.Name
+	}
+	return string(o.Ref().ID)
+}
+
+// findTask is the newest task of web.2 or web.node1 or, if old, the newest
+// before it, unended ones first. It is nil if there is none.
+func (r *Run) findTask(text string, old bool) *spec.Task {
+	service, place := scenario.SplitTask(text)
+	slot, _ := strconv.ParseUint(place, 10, 64)
+	node := r.names.nodeID(place)
+	var tasks []*spec.Task
+	for t := range r.state.Cluster().TasksOf(spec.ServiceID(r.names.resolve(spec.KindService, service))) {
+		if t.Slot == slot && (slot != 0 || t.Node == node) {
+			tasks = append(tasks, t)
+		}
+	}
+	slices.Reverse(tasks)
+	if old && len(tasks) > 0 {
+		tasks = tasks[1:]
+		if i := slices.IndexFunc(tasks, func(t *spec.Task) bool { return t.State <= spec.TaskRunning }); i >= 0 {
+			return tasks[i]
+		}
+	}
+	if len(tasks) == 0 {
+		return nil
+	}
+	return tasks[0]
+}
+
+// View is what a [Source] may know of a run, between two steps.
+type View struct{ run *Run }
+
+// View shows the run as it stands.
+func (r *Run) View() View { return View{r} }
+
+// State is the model's state as of the last time that the log was read.
+func (v View) State() model.State { return v.run.state }
+
+// Names lists the objects of a kind other than task, oldest first. The list is
+// valid until the next step.
+func (v View) Names(kind spec.Kind) []string { return v.run.names.present[kind] }
+
+// Object is the last that was seen of an object, or empty.
+func (v View) Object(kind spec.Kind, text string) spec.Object {
+	return v.run.names.lookup(kind, text).object
+}
+
+// Name is what a scenario calls an object other than a task.
+func (v View) Name(ref spec.Ref) string {
+	if e := v.run.names.byID[ref]; e != nil {
+		return e.text
+	}
+	return string(ref.ID)
+}
+
+// Leading reports whether the leader's loops run.
+func (v View) Leading() bool { return !v.run.stopped }
+
+// Converged reports whether nothing was written since the cluster converged.
+func (v View) Converged() bool { return v.run.converged }
+
+// Exercised is how often a rule has had something to judge.
+func (v View) Exercised(rule spec.RuleID) int { return v.run.exercised[rule] }

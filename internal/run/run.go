@@ -1,0 +1,234 @@
+// Package run takes a scenario's steps on a system and has the model judge the
+// history as it grows. It plays the world around the control plane: clients,
+// agents, secret drivers, the volume controller and the clock.
+package run
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/model"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Options adjust a run. The zero value is fine.
+type Options struct {
+	// Tolerate lets the run go on after a violation of a must rule.
+	Tolerate func(model.Violation) bool
+	// Record gets each event before it is judged.
+	Record func(spec.Event)
+	// Observe is told of each step once it is done.
+	Observe func(Progress)
+	// SearchTime bounds the search for an order of concurrent calls.
+	SearchTime time.Duration
+}
+
+// Result is what a run did and found.
+type Result struct {
+	// Scenario holds the steps that were taken, and repeats the run.
+	Scenario scenario.Scenario
+	// Events end with the first violation that ends a run, if there is one.
+	Events     []spec.Event
+	Violations []Violation
+	Exercised  map[spec.RuleID]int
+	// Inconclusive says why the run, if it found nothing, is no pass.
+	Inconclusive string
+	Crash        *spec.Crash
+}
+
+// Violation is a broken rule, and where in the run it broke.
+type Violation struct {
+	model.Violation
+	// Step is an index into the scenario's steps: -1 for setting up, and their
+	// number for the converge and probes that close every run.
+	Step int
+	// Event is an index into the history.
+	Event int
+	// Unmet marks a failed expectation. The history alone does not show it, and
+	// it means nothing once a step is dropped.
+	Unmet bool
+}
+
+// Progress is what one step did.
+type Progress struct {
+	// Index counts as [Violation.Step] does.
+	Index int
+	Step  scenario.Step
+	Outcome
+	// Events and Violations are those judged since the last step. What a step
+	// that races has done shows only when the log is next read.
+	Events     []spec.Event
+	Violations []Violation
+	State      model.State
+}
+
+// Outcome is the answer to a step's own call.
+type Outcome struct {
+	Code  spec.Code
+	Error string
+	// Skipped says why no call was made.
+	Skipped string
+}
+
+// Source supplies a run's steps as it goes.
+type Source interface {
+	Settings() scenario.Args
+	// Next returns the next few steps, or none to end the run.
+	Next(View) []scenario.Step
+}
+
+// Scenario runs a given scenario. The error is the context's, or a
+// [*stdio.ProtocolError]; the result then holds what was found so far.
+func Scenario(ctx context.Context, sys spec.System, hello spec.Hello, sc scenario.Scenario, opts Options) (Result, error) {
+	if areas, abilities := sc.Lacks(hello); len(areas)+len(abilities) > 0 {
+		return Result{Scenario: sc, Inconclusive: fmt.Sprintf("the target lacks the areas %v and abilities %v", areas, abilities)}, nil
+	}
+	r := newRun(ctx, sys, hello, opts)
+	r.scenario = scenario.Scenario{Name: sc.Name, Comment: sc.Comment, Settings: sc.Settings}
+	r.setUp(sc.Concurrent())
+	r.Do(sc.Steps...)
+	return r.Finish()
+}
+
+// Generated runs the steps that a source supplies. Errors are as for [Scenario].
+func Generated(ctx context.Context, sys spec.System, hello spec.Hello, source Source, opts Options) (Result, error) {
+	r := Start(ctx, sys, hello, source.Settings(), opts)
+	for !r.over() {
+		steps := source.Next(r.View())
+		if len(steps) == 0 {
+			break
+		}
+		r.Do(steps...)
+	}
+	return r.Finish()
+}
+
+// Run is a run in progress, for one goroutine to drive.
+type Run struct {
+	*session
+	world
+	scenario scenario.Scenario
+	observe  func(Progress)
+	search   time.Duration
+	// observed counts the events and violations that the observer has seen.
+	observed struct{ events, violations int }
+
+	last         Outcome
+	taken        int
+	overlapped   bool
+	inconclusive string
+}
+
+// Start resets the system and sets up a cluster.
+func Start(ctx context.Context, sys spec.System, hello spec.Hello, settings scenario.Args, opts Options) *Run {
+	r := newRun(ctx, sys, hello, opts)
+	r.scenario.Settings = settings
+	r.setUp(r.scenario.Concurrent())
+	return r
+}
+
+func newRun(ctx context.Context, sys spec.System, hello spec.Hello, opts Options) *Run {
+	r := &Run{world: newWorld(), observe: opts.Observe, search: opts.SearchTime}
+	r.session = newSession(ctx, sys, hello, newHistory(opts, r.notice))
+	return r
+}
+
+// setUp makes the ingress network and the nodes by ordinary calls, so that the
+// model judges those too.
+func (r *Run) setUp(concurrent bool) {
+	settings := r.scenario.Settings
+	pool := scenario.Pool.Or(settings, scenario.DefaultPool)
+	r.demand(spec.Request{Op: spec.OpReset, Cluster: &spec.ClusterConfig{
+		Pool:         pool,
+		SubnetBits:   max(pool.Bits(), int(scenario.SubnetBits.Or(settings, scenario.DefaultSubnetBits))),
+		HistoryLimit: int(scenario.HistoryLimit.Or(settings, scenario.DefaultHistoryLimit)),
+		Seed:         uint64(scenario.Seed.Get(settings)),
+		Concurrent:   concurrent,
+	}})
+	r.streams = r.hello.Covers(spec.AreaAssign) && !scenario.NoStreams.In(settings)
+
+	if r.hello.Covers(spec.AreaAddr) && !scenario.NoIngress.In(settings) {
+		ingress := &spec.NetworkSpec{Name: "ingress", Ingress: true}
+		if scenario.IngressSubnet.In(settings) {
+			ingress.Subnets = []spec.SubnetSpec{{Subnet: scenario.IngressSubnet.Get(settings).String()}}
+		}
+		r.control(spec.Request{Op: spec.OpCreate, Kind: spec.KindNetwork, Network: ingress}, nil)
+	}
+	if scenario.HasNodes(r.hello) {
+		for i := range scenario.Nodes.Or(settings, scenario.DefaultNodes) {
+			r.join("node" + (i + 1).String())
+		}
+	}
+	r.settle(unlimited)
+	r.report(-1, r.scenario.Init(), Outcome{})
+}
+
+// Do takes steps, and reports whether the run goes on.
+func (r *Run) Do(steps ...scenario.Step) bool {
+	// Clients of an earlier call have finished, and the scenario must say so.
+	if taken := r.scenario.Steps; len(steps) > 0 && steps[0].Client != 0 && len(taken) > 0 && taken[len(taken)-1].Client != 0 {
+		r.single(scenario.Step{Verb: scenario.Settle})
+	}
+	for len(steps) > 0 && !r.over() {
+		n := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Client == 0 })
+		switch n {
+		case 0:
+			r.single(steps[0])
+			n = 1
+		case -1:
+			n = len(steps)
+			fallthrough
+		default:
+			r.together(steps[:n])
+		}
+		steps = steps[n:]
+	}
+	return !r.over()
+}
+
+func (r *Run) single(step scenario.Step) {
+	r.step = len(r.scenario.Steps)
+	r.scenario.Steps = append(r.scenario.Steps, step)
+	var outcome Outcome
+	if step.Verb.Alone() {
+		r.pause(step)
+	} else {
+		outcome = r.act(step)
+		r.last = outcome
+		if !step.Race || !r.hello.Can(spec.Log) {
+			r.settle(unlimited)
+		}
+	}
+	r.report(r.step, step, outcome)
+}
+
+func (r *Run) report(index int, step scenario.Step, outcome Outcome) {
+	if outcome.Skipped == "" && index >= 0 && index < len(r.scenario.Steps) {
+		r.taken++
+	}
+	if r.observe != nil {
+		r.observe(Progress{index, step, outcome, r.events[r.observed.events:], r.violations[r.observed.violations:], r.state})
+		r.observed.events, r.observed.violations = len(r.events), len(r.violations)
+	}
+}
+
+// Finish converges, probes for leaks, checks the order of calls that
+// overlapped, and returns what the run found. Errors are as for [Scenario].
+func (r *Run) Finish() (Result, error) {
+	r.step = len(r.scenario.Steps)
+	closing := !r.over()
+	if closing {
+		r.probe()
+	}
+	r.close()
+	if closing || r.observed.violations < len(r.violations) {
+		r.report(r.step, scenario.Step{Verb: scenario.Probe}, Outcome{})
+	}
+	if r.taken == 0 && len(r.scenario.Steps) > 0 {
+		r.inconclusive = "every step was skipped"
+	}
+	return Result{r.scenario, r.events, r.violations, r.exercised, r.inconclusive, r.crash}, r.err
+}
