@@ -1,0 +1,186 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"testing/synctest"
+	"time"
+
+	"github.com/docker/docker/libnetwork/cnmallocator"
+	"github.com/moby/swarmkit/v2/api"
+	"github.com/moby/swarmkit/v2/manager/controlapi"
+	"github.com/moby/swarmkit/v2/manager/drivers"
+	"github.com/moby/swarmkit/v2/manager/state/store"
+	"github.com/sirupsen/logrus"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+const clusterID = "cluster"
+
+func init() {
+	logrus.SetOutput(io.Discard)
+	logrus.SetLevel(logrus.PanicLevel)
+}
+
+// A cluster is one SwarmKit manager and its surroundings. Only control calls
+// run on other goroutines than that of [cluster.serve].
+type cluster struct {
+	config  spec.ClusterConfig
+	journal *journal
+	store   *store.MemoryStore
+	api     *controlapi.Server
+	plugins *secretPlugins
+	leader  *leader // nil while stopped
+	agents  map[spec.NodeID]*agent
+	// overlapping counts the control calls in flight.
+	overlapping sync.WaitGroup
+}
+
+func newCluster(config spec.ClusterConfig, unlogged bool) (*cluster, error) {
+	c := &cluster{
+		config:  config,
+		journal: newJournal(config.Concurrent, unlogged),
+		plugins: new(secretPlugins),
+		agents:  make(map[spec.NodeID]*agent),
+	}
+	c.store = store.NewMemoryStore(c.journal)
+	c.api = controlapi.NewServer(c.store, nil, nil, cnmallocator.NewProvider(nil), drivers.New(c.plugins))
+
+	// This is how a follower learns of objects: it makes no commit.
+	err := c.store.ApplyStoreActions([]api.StoreAction{{
+		Action: api.StoreActionKindCreate,
+		Target: &api.StoreAction_Cluster{Cluster: &api.Cluster{
+			ID: clusterID,
+			Spec: api.ClusterSpec{
+				Annotations:   api.Annotations{Name: store.DefaultClusterName},
+				Orchestration: api.OrchestrationConfig{TaskHistoryRetentionLimit: int64(config.HistoryLimit)},
+			},
+		}},
+	}})
+	if err == nil {
+		err = c.start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.store.Close())
+	}
+	synctest.Wait()
+	return c, nil
+}
+
+// serve answers calls until there are no more, and then ends the cluster.
+func (c *cluster) serve(calls <-chan call) {
+	for {
+		next, ok := c.await(calls)
+		switch {
+		case !ok:
+			c.close()
+			return
+		case c.config.Concurrent && mayOverlap(&next.req):
+			c.overlapping.Go(func() { next.reply <- c.answer(&next.req) })
+		default:
+			next.reply <- c.answer(&next.req)
+		}
+	}
+}
+
+// await takes the next call. With a lone client it holds the store's write
+// lock meanwhile, as a slow raft commit would. The loops can then read and
+// decide but not commit, so a request that follows another without a settle
+// lands in the middle of their work, however long the tester takes to send it.
+func (c *cluster) await(calls <-chan call) (next call, ok bool) {
+	if c.config.Concurrent {
+		next, ok = <-calls
+		return next, ok
+	}
+	_ = c.store.Update(func(store.Tx) error { // An empty transaction cannot fail.
+		next, ok = <-calls
+		return nil
+	})
+	return next, ok
+}
+
+// mayOverlap picks the calls that need neither the clock nor the agents.
+func mayOverlap(req *spec.Request) bool {
+	switch req.Op {
+	case spec.OpCreate, spec.OpGet, spec.OpList, spec.OpUpdate:
+		return true
+	case spec.OpRemove:
+		return req.Kind != spec.KindNode
+	default:
+		return false
+	}
+}
+
+func (c *cluster) close() {
+	c.overlapping.Wait()
+	c.stop()
+	// A bubble must end empty, and a restart may outlive its leader asleep.
+	time.Sleep(forever)
+	_ = c.store.Close() // It fails only when closed twice.
+}
+
+func (c *cluster) answer(req *spec.Request) spec.Reply {
+	reply := spec.Reply{ID: req.ID}
+	var err error
+	switch req.Op {
+	case spec.OpGet:
+		reply.Objects, err = c.get(req)
+	case spec.OpList:
+		reply.Objects, err = c.list(req.Kind)
+	case spec.OpCreate, spec.OpUpdate, spec.OpRemove, spec.OpPublish, spec.OpTouch:
+		defer c.journal.attribute(req.ID)()
+		reply.Objects, err = c.write(req)
+	case spec.OpJoin, spec.OpLose, spec.OpReport, spec.OpConnect, spec.OpDisconnect, spec.OpUnpublished:
+		err = c.actAsAgent(req)
+	case spec.OpPoll, spec.OpStep, spec.OpSettle, spec.OpAdvance:
+		c.passTime(req)
+		reply.Notices, reply.Revision = c.journal.drain()
+		reply.Time = c.journal.now()
+		return reply
+	case spec.OpDriver:
+		err = c.plugins.set(req.Answer)
+	case spec.OpStop:
+		c.stop()
+	case spec.OpStart:
+		err = c.start()
+	case spec.OpFail:
+		c.journal.fail(req.Skip, req.Count)
+	default:
+		err = status.Error(codes.Unimplemented, fmt.Sprintf("unknown op %q", req.Op))
+	}
+	if err != nil {
+		reply.Code, reply.Error = codeOf(err), status.Convert(err).Message()
+	}
+	reply.Time, reply.Revision = c.journal.now(), c.journal.end()
+	return reply
+}
+
+var refusals = map[codes.Code]spec.Code{
+	codes.InvalidArgument:    spec.InvalidArgument,
+	codes.NotFound:           spec.NotFound,
+	codes.AlreadyExists:      spec.AlreadyExists,
+	codes.FailedPrecondition: spec.FailedPrecondition,
+	codes.PermissionDenied:   spec.PermissionDenied,
+	codes.Unimplemented:      spec.Unimplemented,
+	codes.Unavailable:        spec.Unavailable,
+}
+
+// codeOf translates an error. SwarmKit passes some of its store's errors on
+// without a code, and its clients know them by their text.
+func codeOf(err error) spec.Code {
+	switch {
+	case errors.Is(err, store.ErrSequenceConflict):
+		return spec.OutOfSequence
+	case errors.Is(err, store.ErrNameConflict):
+		return spec.AlreadyExists
+	}
+	if code, ok := refusals[status.Code(err)]; ok {
+		return code
+	}
+	return spec.Internal
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"context"
+
+	"github.com/moby/swarmkit/v2/api"
+	"github.com/moby/swarmkit/v2/manager/state/store"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+func (c *cluster) write(req *spec.Request) ([]spec.Object, error) {
+	switch req.Op {
+	case spec.OpCreate:
+		return c.create(req)
+	case spec.OpUpdate:
+		return c.update(req)
+	case spec.OpRemove:
+		return nil, c.remove(req)
+	case spec.OpPublish:
+		return nil, c.publish(req)
+	default:
+		return nil, c.touch()
+	}
+}
+
+func (c *cluster) create(req *spec.Request) ([]spec.Object, error) {
+	ctx := context.Background()
+	switch req.Kind {
+	case spec.KindService:
+		r, err := c.api.CreateService(ctx, &api.CreateServiceRequest{Spec: toServiceSpec(req.Service)})
+		return result(err, func() api.StoreObject { return r.Service })
+	case spec.KindNetwork:
+		r, err := c.api.CreateNetwork(ctx, &api.CreateNetworkRequest{Spec: toNetworkSpec(req.Network)})
+		return result(err, func() api.StoreObject { return r.Network })
+	case spec.KindSecret:
+		r, err := c.api.CreateSecret(ctx, &api.CreateSecretRequest{Spec: toSecretSpec(req.Secret)})
+		return result(err, func() api.StoreObject { return r.Secret })
+	case spec.KindConfig:
+		r, err := c.api.CreateConfig(ctx, &api.CreateConfigRequest{Spec: toConfigSpec(req.Config)})
+		return result(err, func() api.StoreObject { return r.Config })
+	case spec.KindVolume:
+		r, err := c.api.CreateVolume(ctx, &api.CreateVolumeRequest{Spec: toVolumeSpec(req.Volume)})
+		return result(err, func() api.StoreObject { return r.Volume })
+	default:
+		return nil, unsupported(req.Op, req.Kind)
+	}
+}
+
+func (c *cluster) get(req *spec.Request) ([]spec.Object, error) {
+	ctx, id := context.Background(), string(req.Object)
+	switch req.Kind {
+	case spec.KindService:
+		r, err := c.api.GetService(ctx, &api.GetServiceRequest{ServiceID: id})
+		return result(err, func() api.StoreObject { return r.Service })
+	case spec.KindNetwork:
+		r, err := c.api.GetNetwork(ctx, &api.GetNetworkRequest{NetworkID: id})
+		return result(err, func() api.StoreObject { return r.Network })
+	case spec.KindTask:
+		r, err := c.api.GetTask(ctx, &api.GetTaskRequest{TaskID: id})
+		return result(err, func() api.StoreObject { return r.Task })
+	case spec.KindNode:
+		r, err := c.api.GetNode(ctx, &api.GetNodeRequest{NodeID: id})
+		return result(err, func() api.StoreObject { return r.Node })
+	case spec.KindSecret:
+		r, err := c.api.GetSecret(ctx, &api.GetSecretRequest{SecretID: id})
+		return result(err, func() api.StoreObject { return r.Secret })
+	case spec.KindConfig:
+		r, err := c.api.GetConfig(ctx, &api.GetConfigRequest{ConfigID: id})
+		return result(err, func() api.StoreObject { return r.Config })
+	case spec.KindVolume:
+		r, err := c.api.GetVolume(ctx, &api.GetVolumeRequest{VolumeID: id})
+		return result(err, func() api.StoreObject { return r.Volume })
+	default:
+		return nil, unsupported(req.Op, req.Kind)
+	}
+}
+
+func (c *cluster) list(kind spec.Kind) ([]spec.Object, error) {
+	ctx := context.Background()
+	switch kind {
+	case spec.KindService:
+		r, err := c.api.ListServices(ctx, &api.ListServicesRequest{})
+		return results(err, func() []*api.Service { return r.Services })
+	case spec.KindNetwork:
+		r, err := c.api.ListNetworks(ctx, &api.ListNetworksRequest{})
+		return results(err, func() []*api.Network { return r.Networks })
+	case spec.KindTask:
+		r, err := c.api.ListTasks(ctx, &api.ListTasksRequest{})
+		return results(err, func() []*api.Task { return r.Tasks })
+	case spec.KindNode:
+		r, err := c.api.ListNodes(ctx, &api.ListNodesRequest{})
+		return results(err, func() []*api.Node { return r.Nodes })
+	case spec.KindSecret:
+		r, err := c.api.ListSecrets(ctx, &api.ListSecretsRequest{})
+		return results(err, func() []*api.Secret { return r.Secrets })
+	case spec.KindConfig:
+		r, err := c.api.ListConfigs(ctx, &api.ListConfigsRequest{})
+		return results(err, func() []*api.Config { return r.Configs })
+	case spec.KindVolume:
+		r, err := c.api.ListVolumes(ctx, &api.ListVolumesRequest{})
+		return results(err, func() []*api.Volume { return r.Volumes })
+	default:
+		return nil, unsupported(spec.OpList, kind)
+	}
+}
+
+func (c *cluster) update(req *spec.Request) ([]spec.Object, error) {
+	ctx, id := context.Background(), string(req.Object)
+	var version *api.Version
+	if req.Version != 0 {
+		version = &api.Version{Index: uint64(req.Version)}
+	}
+	switch req.Kind {
+	case spec.KindService:
+		request := &api.UpdateServiceRequest{ServiceID: id, ServiceVersion: version, Spec: toServiceSpec(req.Service)}
+		if req.Rollback {
+			request.Rollback = api.UpdateServiceRequest_PREVIOUS
+		}
+		r, err := c.api.UpdateService(ctx, request)
+		return result(err, func() api.StoreObject { return r.Service })
+	case spec.KindNode:
+		r, err := c.api.UpdateNode(ctx, &api.UpdateNodeRequest{NodeID: id, NodeVersion: version, Spec: toNodeSpec(req.NodeSpec)})
+		return result(err, func() api.StoreObject { return r.Node })
+	default:
+		return nil, unsupported(req.Op, req.Kind)
+	}
+}
+
+func (c *cluster) remove(req *spec.Request) (err error) {
+	ctx, id := context.Background(), string(req.Object)
+	switch req.Kind {
+	case spec.KindService:
+		_, err = c.api.RemoveService(ctx, &api.RemoveServiceRequest{ServiceID: id})
+	case spec.KindNetwork:
+		_, err = c.api.RemoveNetwork(ctx, &api.RemoveNetworkRequest{NetworkID: id})
+	case spec.KindNode:
+		if _, err = c.api.RemoveNode(ctx, &api.RemoveNodeRequest{NodeID: id, Force: req.Force}); err == nil {
+			c.dismiss(spec.NodeID(id)) // Its certificate is revoked.
+		}
+	case spec.KindSecret:
+		_, err = c.api.RemoveSecret(ctx, &api.RemoveSecretRequest{SecretID: id})
+	case spec.KindConfig:
+		_, err = c.api.RemoveConfig(ctx, &api.RemoveConfigRequest{ConfigID: id})
+	case spec.KindVolume:
+		_, err = c.api.RemoveVolume(ctx, &api.RemoveVolumeRequest{VolumeID: id, Force: req.Force})
+	default:
+		err = unsupported(req.Op, req.Kind)
+	}
+	return err
+}
+
+// publish writes what SwarmKit's volume manager would, after asking a plugin.
+func (c *cluster) publish(req *spec.Request) error {
+	return c.store.Update(func(tx store.Tx) error {
+		v := store.GetVolume(tx, string(req.Object))
+		if v == nil {
+			return status.Errorf(codes.NotFound, "volume %s not found", req.Object)
+		}
+		v.VolumeInfo, v.PublishStatus = toVolumeInfo(req.Info), each(req.Publications, toPublishStatus)
+		return store.UpdateVolume(tx, v)
+	})
+}
+
+// touch writes the cluster object as it is.
+func (c *cluster) touch() error {
+	return c.store.Update(func(tx store.Tx) error { return store.UpdateCluster(tx, store.GetCluster(tx, clusterID)) })
+}
+
+// result translates the object of a response, which is nil after an error.
+func result(err error, object func() api.StoreObject) ([]spec.Object, error) {
+	return results(err, func() []api.StoreObject { return []api.StoreObject{object()} })
+}
+
+func results[O api.StoreObject](err error, objects func() []O) ([]spec.Object, error) {
+	if err != nil {
+		return nil, err
+	}
+	return each(objects(), func(o O) spec.Object { return fromObject(o) }), nil
+}
+
+func unsupported(op spec.Op, kind spec.Kind) error {
+	return status.Errorf(codes.Unimplemented, "cannot %s a %q", op, kind)
+}
