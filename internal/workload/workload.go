@@ -119,14 +119,15 @@ func RollingUpdate(replicas, nodes int) Workload {
 	}
 }
 
-// Secrets opens the streams of nodes whose tasks each need two secrets, until
-// all is delivered.
+// Secrets takes a service with two secrets from no replicas to many, until the
+// streams of their nodes have delivered all of it.
 func Secrets(tasks, nodes int) Workload {
 	return Workload{
 		Name: "secrets",
 		prepare: func(t *Trial) {
 			t.join(nodes)
-			s := t.serviceSpec("web", tasks)
+			t.connect()
+			s := t.serviceSpec("web", 0)
 			for _, name := range []string{"key", "certificate"} {
 				id := t.create(spec.Request{Kind: spec.KindSecret, Secret: &spec.SecretSpec{
 					Name: name, Data: spec.Payload{Bytes: make([]byte, 1024)},
@@ -135,10 +136,7 @@ func Secrets(tasks, nodes int) Workload {
 			}
 			t.createWeb(s)
 		},
-		run: func(t *Trial) {
-			t.connect()
-			t.rest()
-		},
+		run: func(t *Trial) { t.updateWeb(func(s *spec.ServiceSpec) { s.Replicas = uint64(tasks) }) },
 		verify: func(t *Trial) error {
 			return errors.Join(t.verifyTasks(tasks, spec.TaskAssigned, firstImage), t.verifyDelivery())
 		},
