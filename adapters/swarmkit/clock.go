@@ -25,7 +25,7 @@ func (c *cluster) passTime(req *spec.Request) {
 	case spec.OpStep:
 		c.step(req.Choice)
 	case spec.OpAdvance:
-		time.Sleep(req.Duration)
+		c.advance(req.Duration)
 		c.settle()
 	case spec.OpSettle:
 		c.settle()

@@ -37,6 +37,7 @@ type leader struct {
 	term       context.Context
 	endTerm    context.CancelFunc
 	dispatcher *dispatcher.Dispatcher
+	idler      idler
 	loops      []interface{ Stop() }
 }
 
@@ -69,7 +70,7 @@ func (c *cluster) start() error {
 	// period. Those that do are in by the dispatcher's first batch.
 	config := &dispatcher.Config{HeartbeatPeriod: 2 * beat, GracePeriodMultiplier: 1}
 	l.dispatcher.Init(loneManager{c.store}, config, drivers.New(c.plugins), security)
-	run(l.dispatcher.Run)
+	run(func(ctx context.Context) error { return l.dispatcher.Run(l.idler.context(ctx)) })
 	synctest.Wait()
 	c.setHeartbeatPeriod(forever)
 	for _, id := range slices.Sorted(maps.Keys(c.agents)) {
