@@ -1,0 +1,167 @@
+package generate
+
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Secrets, configs, their drivers, and volumes.
+
+var driverNames = []string{"vault", "kms"}
+
+// size is mostly the default, and otherwise at the edge of what is allowed.
+func (g *Generator) size(limit scenario.Count) scenario.Args {
+	switch {
+	case g.sometimes(oddPayloads, 3):
+		return scenario.Args{scenario.Size.Is(pick(g, 0, 1, limit-1, limit))}
+	case g.sometimes(invalid, 8):
+		return scenario.Args{scenario.Size.Is(0)}
+	}
+	return nil
+}
+
+func (g *Generator) createSecret() {
+	name, ok := g.fresh(spec.KindSecret)
+	switch {
+	case !ok:
+	case g.has(drivers) && !g.oneIn(3):
+		driver := pick(g, driverNames...)
+		if g.contest == nil && !g.oneIn(8) {
+			g.setDriver(driver)
+		}
+		g.add(scenario.SecretCreate, name, scenario.Driver.Is(scenario.Text(driver)))
+	default:
+		g.add(scenario.SecretCreate, name, g.size(spec.SecretSizeLimit)...)
+	}
+}
+
+func (g *Generator) createConfig() {
+	if name, ok := g.fresh(spec.KindConfig); ok {
+		g.add(scenario.ConfigCreate, name, g.size(spec.ConfigSizeLimit)...)
+	}
+}
+
+func (g *Generator) changeDriver() { g.setDriver(pick(g, driverNames...)) }
+
+func (g *Generator) setDriver(name string) {
+	args := g.size(spec.SecretSizeLimit)
+	if g.oneIn(2) {
+		args = append(args, scenario.DoNotReuse.Is(yes))
+	}
+	switch g.IntN(12) {
+	case 10:
+		args = append(args, scenario.Fail.Is(yes))
+	case 11:
+		args = append(args, scenario.Size.Is(0))
+	}
+	g.add(scenario.DriverSet, name, args...)
+}
+
+func (g *Generator) addSecrets(d *draft) {
+	for range pick(g, 1, 1, 2) {
+		g.addFile(d, spec.KindSecret, scenario.Secret, scenario.SecretResource)
+	}
+}
+
+func (g *Generator) addConfig(d *draft) {
+	g.addFile(d, spec.KindConfig, scenario.Config, scenario.ConfigResource)
+}
+
+func (g *Generator) addFile(d *draft, kind spec.Kind, mounted scenario.Option[scenario.Mount], resource scenario.Option[scenario.Text]) {
+	name, ok := g.usable(kind)
+	switch {
+	case !ok:
+	case g.sometimes(resources, 2):
+		d.set(resource.Is(scenario.Text(name)))
+	case d.mounts(name):
+		d.set(mounted.Is(scenario.Mount{Source: name, Target: name + "-" + g.count(2, 9).String()}))
+	default:
+		d.set(mounted.Is(scenario.Mount{Source: name}))
+	}
+}
+
+// mounts reports whether the service already has a file of this name.
+func (d *draft) mounts(name string) bool {
+	task := &d.spec().Task
+	return slices.ContainsFunc(task.Secrets, func(r spec.SecretRef) bool { return r.File == name }) ||
+		slices.ContainsFunc(task.Configs, func(r spec.ConfigRef) bool { return r.File == name }) ||
+		slices.ContainsFunc(d.args, func(a scenario.Arg) bool {
+			m, ok := scenario.Secret.Of(a)
+			return ok && m.Source == name
+		})
+}
+
+func (g *Generator) dropFile(d *draft) {
+	var drops scenario.Args
+	task := &d.spec().Task
+	for _, ref := range task.Secrets {
+		drops = append(drops, scenario.SecretDrop.Is(scenario.Text(ref.Name)))
+	}
+	for _, ref := range task.Configs {
+		drops = append(drops, scenario.ConfigDrop.Is(scenario.Text(ref.Name)))
+	}
+	for _, ref := range task.Resources {
+		flag := scenario.SecretResourceDrop
+		if ref.Kind == spec.KindConfig {
+			flag = scenario.ConfigResourceDrop
+		}
+		drops = append(drops, flag.Is(scenario.Text(nameOf(g, ref.Kind, ref.ID))))
+	}
+	if len(drops) > 0 {
+		d.set(pick(g, drops...))
+	}
+}
+
+// sameFile sends two secrets or configs to one file. One of each may share it.
+func (g *Generator) sameFile(d *draft) {
+	for range 2 {
+		kind, flag := spec.KindSecret, scenario.Secret
+		if !g.has(secrets) || g.sometimes(configs, 2) {
+			kind, flag = spec.KindConfig, scenario.Config
+		}
+		if name, ok := g.usable(kind); ok && g.has(secrets|configs) {
+			d.set(flag.Is(scenario.Mount{Source: name, Target: "shared"}))
+		}
+	}
+}
+
+func (g *Generator) createVolume() {
+	name, ok := g.fresh(spec.KindVolume)
+	if !ok {
+		return
+	}
+	args := scenario.Args{scenario.Access.Is(pick(g, spec.MultiNodeWriter, spec.SingleNode, spec.MultiNodeReadOnly))}
+	for _, key := range []string{"user", "password"}[:g.IntN(3)] {
+		if secret, ok := g.usable(spec.KindSecret); ok {
+			args = append(args, scenario.Secret.Is(scenario.Mount{Source: secret, Target: key}))
+		}
+	}
+	g.add(scenario.VolumeCreate, name, args...)
+}
+
+// moveVolume takes a volume to its next stage on some node.
+func (g *Generator) moveVolume() {
+	name, _ := g.existing(spec.KindVolume)
+	node, ok := g.existing(spec.KindNode)
+	volume := g.view.Object(spec.KindVolume, name).Volume
+	if volume == nil {
+		g.createVolume()
+		return
+	}
+	if !ok {
+		return
+	}
+	verb := pick(g, scenario.VolumePublish, scenario.VolumePublish, scenario.VolumeAttach)
+	for _, p := range volume.Publications {
+		if nameOf(g, spec.KindNode, p.Node) == node {
+			next := []scenario.Verb{scenario.VolumePublish, scenario.VolumeUnpublish, scenario.VolumeRelease, scenario.VolumeDetach}
+			verb = next[min(int(p.State), len(next)-1)]
+		}
+	}
+	if g.oneIn(12) {
+		verb = scenario.VolumeRelease
+	}
+	g.add(verb, name, scenario.Node.Is(scenario.Text(node)))
+}

@@ -1,0 +1,134 @@
+package generate
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+const mostNodes = 6
+
+// joinNode brings back a node that is down, or adds one, which leaves the tasks
+// spread unevenly.
+func (g *Generator) joinNode() {
+	names := g.view.Names(spec.KindNode)
+	for _, name := range names {
+		if node := g.view.Object(spec.KindNode, name).Node; node != nil && node.State == spec.NodeDown && !g.oneIn(4) && g.contest == nil {
+			g.add(scenario.NodeJoin, name)
+			return
+		}
+	}
+	if len(names) < mostNodes {
+		g.nodes++
+		g.add(scenario.NodeJoin, nodeName(g.nodes))
+	}
+}
+
+func (g *Generator) loseNode() {
+	name, ok := g.existing(spec.KindNode)
+	node := g.view.Object(spec.KindNode, name).Node
+	switch {
+	case !ok:
+	case node != nil && node.State == spec.NodeDown && g.contest == nil && !g.oneIn(3):
+		g.add(scenario.NodeJoin, name)
+	case node != nil && node.State == spec.NodeDown, g.sometimes(clashes, 4):
+		g.add(scenario.NodeRemove, name)
+	case g.oneIn(4):
+		g.add(scenario.NodeRemove, name, scenario.Force.Is(yes))
+	default:
+		g.add(scenario.NodeDown, name)
+	}
+}
+
+func (g *Generator) updateNode() {
+	name, ok := g.existing(spec.KindNode)
+	if !ok {
+		return
+	}
+	availability := pick(g, spec.Drain, spec.Pause)
+	if node := g.view.Object(spec.KindNode, name).Node; node != nil && node.Spec.Availability != spec.Active && !g.oneIn(4) {
+		availability = spec.Active
+	}
+	args := scenario.Args{scenario.Availability.Is(availability)}
+	if g.sometimes(clashes, 4) {
+		args = append(args, scenario.Version.Is(g.wrongVersion()))
+	}
+	g.add(scenario.NodeUpdate, name, args...)
+}
+
+func (g *Generator) slowAgents() {
+	g.instructAgents(pick(g, scenario.SlowStop, scenario.SlowStart, scenario.SlowStop, scenario.Obey))
+}
+
+func (g *Generator) failingAgents() {
+	g.instructAgents(pick(g, scenario.Failing, scenario.Failing, scenario.Obey))
+}
+
+func (g *Generator) instructAgents(behaviour scenario.Text) {
+	args := scenario.Args{scenario.Behaviour.Is(behaviour)}
+	if name, ok := g.existing(spec.KindNode); ok && g.oneIn(3) {
+		args = append(args, scenario.Node.Is(scenario.Text(name)))
+	}
+	g.add(scenario.Agents, "", args...)
+}
+
+// someTask names a task, mostly one that has not ended, and says whether its
+// place has a newer one.
+func (g *Generator) someTask() (name string, old, ok bool) {
+	name, ok = g.existing(spec.KindService)
+	if !ok || strings.Contains(name, ".") {
+		return "", false, false
+	}
+	var all, unended []*spec.Task
+	if service := g.view.Object(spec.KindService, name).Service; service != nil {
+		for t := range g.view.State().Cluster().TasksOf(service.ID) {
+			if all = append(all, t); spec.TaskAssigned <= t.State && t.State <= spec.TaskRunning {
+				unended = append(unended, t)
+			}
+		}
+	}
+	switch {
+	case len(unended) > 0 && !g.oneIn(10):
+		all = unended
+	case len(all) == 0:
+		return name + ".1", false, g.has(clashes)
+	}
+	task := pick(g, all...)
+	place := strconv.FormatUint(task.Slot, 10)
+	if task.Slot == 0 {
+		place = nameOf(g, spec.KindNode, task.Node)
+	}
+	for t := range g.view.State().Cluster().TasksOf(task.Service) {
+		if t.Slot == task.Slot && (t.Slot != 0 || t.Node == task.Node) {
+			old = t != task
+		}
+	}
+	return name + "." + place, old, true
+}
+
+func (g *Generator) reportTask() {
+	name, old, ok := g.someTask()
+	if !ok {
+		return
+	}
+	state := pick(g, spec.TaskFailed, spec.TaskFailed, spec.TaskComplete, spec.TaskRejected, spec.TaskShutdown)
+	if g.oneIn(8) || g.sometimes(slowAgents, 3) {
+		state = pick(g, spec.TaskRunning, spec.TaskRunning, spec.TaskStarting, spec.TaskReady, spec.TaskPreparing, spec.TaskAccepted)
+	}
+	args := scenario.Args{scenario.State.Is(state)}
+	if old {
+		args = append(args, scenario.Old.Is(yes))
+	}
+	if g.oneIn(10) {
+		args = append(args, scenario.From.Is(scenario.Text(nodeName(g.between(1, g.nodes+1)))))
+	}
+	g.add(scenario.TaskReport, name, args...)
+}
+
+func (g *Generator) dropStream() {
+	if name, ok := g.existing(spec.KindNode); ok {
+		g.add(pick(g, scenario.NodeConnect, scenario.NodeDisconnect, scenario.NodeConnect), name)
+	}
+}

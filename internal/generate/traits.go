@@ -1,0 +1,200 @@
+package generate
+
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// trait is a set of things that a run may do. Each run has only some of them
+// (swarm testing): a run that does everything rarely does any one thing often
+// enough to go deep, and a common fault would end it before a rare one shows.
+type trait uint64
+
+const (
+	dynamicPorts trait = 1 << iota
+	namedPorts
+	hostPorts
+	protocols
+	portNames
+
+	networks
+	tinyPool
+	tinyIngress
+	carvedSubnets
+	takenSubnets
+	ingressChurn
+	legacyNetworks
+	dnsrr
+	requestedAddresses
+
+	replicas
+	scaling
+	globals
+	manySlots
+	shortHistory
+	nodeLoss
+	drains
+	fewNodes
+	restartPolicies
+	reports
+	slowAgents
+	badImages
+
+	rollouts
+	rolloutSettings
+	rollbacks
+
+	secrets
+	configs
+	resources
+	drivers
+	volumes
+	streamLoss
+	oddPayloads
+
+	invalid
+	unservable
+	clashes
+	reads
+
+	removals
+	emptyBlocks
+	races
+	leaderChanges
+	failedCommits
+	lostReplies
+	waits
+	loneChanges
+
+	always trait = 0
+	ports        = dynamicPorts | namedPorts | hostPorts
+)
+
+type (
+	areas     = []spec.Area
+	abilities = []spec.Ability
+)
+
+const (
+	api    = spec.AreaAPI
+	port   = spec.AreaPorts
+	addr   = spec.AreaAddr
+	slots  = spec.AreaSlots
+	tasks  = spec.AreaTasks
+	update = spec.AreaUpdate
+	assign = spec.AreaAssign
+	system = spec.AreaSystem
+)
+
+var allAreas = areas{port, addr, slots, tasks, update, assign, api, system}
+
+// traits says which areas each trait serves, and what a target must declare
+// for it. A run that aims at one of those areas has the trait with the given
+// odds in eight; any other run has it now and then.
+var traits = []struct {
+	trait  trait
+	odds   int
+	serves areas
+	needs  areas
+	can    abilities
+}{
+	{dynamicPorts, 5, areas{port, addr}, areas{port}, nil},
+	{namedPorts, 5, areas{port, api}, areas{port}, nil},
+	{hostPorts, 3, areas{port, tasks, api, system}, areas{port}, nil},
+	{protocols, 3, areas{port}, areas{port}, nil},
+	{portNames, 3, areas{port}, areas{port}, nil},
+
+	{networks, 7, areas{addr, api}, areas{addr}, nil},
+	{tinyPool, 3, areas{addr}, areas{addr}, nil},
+	{tinyIngress, 5, areas{addr, port}, areas{addr}, nil},
+	{carvedSubnets, 2, areas{addr}, areas{addr}, nil},
+	{takenSubnets, 2, areas{addr}, areas{addr}, nil},
+	{ingressChurn, 2, areas{addr, api}, areas{addr}, nil},
+	{legacyNetworks, 2, areas{addr, api}, areas{addr}, nil},
+	{dnsrr, 3, areas{addr, port}, nil, nil},
+	{requestedAddresses, 2, areas{addr}, areas{addr, slots}, nil},
+
+	{replicas, 5, areas{addr, api, system}, areas{slots}, nil},
+	{scaling, 6, areas{slots}, areas{slots}, nil},
+	{globals, 3, areas{slots, tasks, update}, areas{slots}, nil},
+	{manySlots, 1, areas{slots, update}, areas{slots}, nil},
+	{shortHistory, 3, areas{slots, tasks}, areas{slots}, nil},
+	{nodeLoss, 3, areas{slots, tasks, addr, assign}, nil, nil},
+	{drains, 4, areas{slots, tasks}, areas{slots}, nil},
+	{fewNodes, 1, areas{slots, tasks, update}, areas{slots}, nil},
+	{restartPolicies, 5, areas{slots, tasks, update}, areas{slots}, nil},
+	{reports, 5, areas{slots, tasks, update, assign}, areas{slots, tasks}, nil},
+	{slowAgents, 4, areas{slots, tasks, update, addr, assign}, areas{slots, tasks}, nil},
+	{badImages, 4, areas{tasks, update}, areas{slots, tasks}, nil},
+
+	{rollouts, 8, areas{update}, areas{slots}, nil},
+	{rolloutSettings, 7, areas{update}, areas{update}, nil},
+	{rollbacks, 4, areas{update, api, port}, nil, nil},
+
+	{secrets, 6, areas{assign, api}, areas{assign}, nil},
+	{configs, 3, areas{assign, api}, areas{assign}, nil},
+	{resources, 3, areas{assign}, areas{assign}, nil},
+	{drivers, 4, areas{assign}, areas{assign}, abilities{spec.SecretDrivers}},
+	{volumes, 3, areas{assign}, areas{assign}, abilities{spec.Volumes}},
+	{streamLoss, 4, areas{assign}, areas{assign}, nil},
+	{oddPayloads, 1, areas{assign, api}, areas{assign}, nil},
+
+	{invalid, 5, areas{api, system}, areas{api}, nil},
+	{unservable, 3, areas{api, system}, areas{api}, nil},
+	{clashes, 5, areas{api}, areas{api}, nil},
+	{reads, 4, areas{api}, nil, nil},
+
+	{removals, 5, allAreas, nil, nil},
+	{emptyBlocks, 2, allAreas, nil, nil},
+	{races, 3, allAreas, nil, abilities{spec.Log}},
+	{leaderChanges, 3, allAreas, nil, abilities{spec.LeaderChange}},
+	{failedCommits, 1, allAreas, nil, abilities{spec.CommitFailure}},
+	{lostReplies, 1, areas{api, system}, areas{api}, nil},
+	{waits, 4, areas{slots, tasks, update, system}, nil, abilities{spec.Clock}},
+	{loneChanges, 4, areas{slots, tasks, update}, nil, nil},
+}
+
+// drawTraits aims a run at one or two areas, and draws what it may do.
+func (g *Generator) drawTraits(wanted areas) {
+	hello := g.hello
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(a spec.Area) bool { return !hello.Covers(a) })
+	if len(wanted) == 0 {
+		wanted = slices.DeleteFunc(slices.Clone(allAreas), func(a spec.Area) bool { return !hello.Covers(a) })
+	}
+	aims := areas{pick(g, wanted...), pick(g, wanted...)}
+	aimsAt := func(some ...spec.Area) bool { return slices.Contains(some, aims[0]) || slices.Contains(some, aims[1]) }
+
+	for _, t := range traits {
+		if slices.ContainsFunc(t.needs, func(a spec.Area) bool { return !hello.Covers(a) }) ||
+			slices.ContainsFunc(t.can, func(a spec.Ability) bool { return !hello.Can(a) }) {
+			continue
+		}
+		odds := min(t.odds, 2)
+		if aimsAt(t.serves...) {
+			odds = 2 * t.odds
+		}
+		if g.IntN(16) >= 16-odds {
+			g.traits |= t.trait
+		}
+	}
+	if aimsAt(slots, tasks, update, assign) && hello.Covers(slots) {
+		g.traits |= replicas
+	}
+	if !scenario.HasNodes(hello) {
+		g.traits &^= nodeLoss
+	}
+	if !g.has(replicas) {
+		g.traits &^= scaling | globals | manySlots | reports | slowAgents | badImages | restartPolicies
+	}
+	if g.has(drivers) {
+		g.traits |= secrets
+	}
+}
+
+// has reports whether the run has any of the traits.
+func (g *Generator) has(t trait) bool { return t == always || g.traits&t != 0 }
+
+// sometimes is true now and then in a run that has any of the traits.
+func (g *Generator) sometimes(t trait, oneIn int) bool { return g.has(t) && g.oneIn(oneIn) }
