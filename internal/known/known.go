@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -33,6 +34,15 @@ type List []Entry
 // Vocabulary is what entries may name, besides rules.
 type Vocabulary struct {
 	Scenarios, Features []string
+}
+
+// VocabularyOf is that of lists for a suite of scenarios.
+func VocabularyOf(suite []scenario.Scenario) Vocabulary {
+	words := Vocabulary{Features: scenario.AllFeatures()}
+	for _, s := range suite {
+		words.Scenarios = append(words.Scenarios, s.Name)
+	}
+	return words
 }
 
 // Scenario finds the entry that accepts a bundled scenario's breaking a rule.
@@ -146,7 +156,7 @@ func parseEntry(line string, words Vocabulary) (e Entry, err error) {
 	}
 	for _, feature := range e.Features {
 		if !slices.Contains(words.Features, feature) {
-			return e, fmt.Errorf("unknown feature %.80q: want one of %s", feature, strings.Join(words.Features, ", "))
+			return e, fmt.Errorf("unknown feature %.80q: use the words that a finding gives after Features", feature)
 		}
 	}
 	if e.Reason == "" {

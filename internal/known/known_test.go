@@ -81,7 +81,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		"scenario lake: x":                   `no bundled scenario is named "lake"`,
 		"scenario leak breaks ports.nice: x": `unknown rule "ports.nice"`,
 		"rule ports.nice: x":                 `unknown rule "ports.nice"`,
-		"rule addr.unique needs luck: x":     `unknown feature "luck": want one of dnsrr, race, update`,
+		"rule addr.unique needs luck: x":     `unknown feature "luck"`,
 		"rule addr.unique race: x":           `want "needs" or a colon, not "race"`,
 		"rule addr.unique needs: x":          `nothing follows "needs"`,
 		"rule addr.unique":                   "no reason",

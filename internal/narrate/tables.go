@@ -13,13 +13,11 @@ import (
 const rowsPerTable = 40
 
 // Tables shows the cluster as it is now, much as `docker network ls`, `node
-// ls`, `service ls` and `service ps` would. Tables with no rows are left out.
-func (n *Narrator) Tables() []string {
-	var all []string
+// ls`, `service ls` and `service ps` would. A table with no rows has no lines.
+func (n *Narrator) Tables() [][]string {
+	var all [][]string
 	add := func(kind spec.Kind, header string, row func(spec.Object) []string) {
-		if lines := table(header, n.sorted(kind), row); len(lines) > 0 {
-			all = append(append(all, lines...), "")
-		}
+		all = append(all, table(header, n.sorted(kind), row))
 	}
 	add(spec.KindNetwork, "NETWORK\tSUBNETS", func(o spec.Object) []string {
 		return []string{n.name(o.Ref()), list(o.Network.Subnets, subnet)}
@@ -41,7 +39,7 @@ func (n *Narrator) Tables() []string {
 		t := o.Task
 		return []string{n.name(o.Ref()), shortID(t.ID), word(orZero(t.Spec).Image), word(string(t.Node)), t.Desired.String(), t.State.String(), n.attachments(t.Attachments)}
 	})
-	return all[:max(0, len(all)-1)]
+	return all
 }
 
 // sorted puts objects in the order of their names, and tasks in that of their

@@ -1,0 +1,218 @@
+// Package report holds the outcome of a campaign, a run or a verification, and
+// writes it as text, JSON, JUnit XML or one HTML page. Every writer treats
+// what came from a user or a target as text, and none mentions real time, so
+// equal outcomes give equal bytes.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Verdict is the outcome of a report, or of one scenario in it.
+type Verdict string
+
+// Values of [Verdict]. Only a scenario can be known, warned of or skipped.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+	Known        Verdict = "known"
+	Warn         Verdict = "warn"
+	Skipped      Verdict = "skipped"
+)
+
+// Report is all that was learned. Its JSON form is documented in docs/cli.md.
+type Report struct {
+	Verdict Verdict `json:"verdict"`
+	Target  string  `json:"target,omitempty"`
+	// Seed is absent unless there were random runs to make.
+	Seed      *uint64    `json:"seed,omitempty"`
+	Strict    bool       `json:"strict"`
+	Runs      int        `json:"runs"`
+	Steps     int        `json:"steps"`
+	Rules     []Rule     `json:"rules"`
+	Scenarios []Scenario `json:"scenarios,omitempty"`
+	Findings  []Finding  `json:"findings"`
+	// Doubts are the reasons why this cannot be a pass.
+	Doubts []string `json:"doubts,omitempty"`
+	// Notes are worth reading, and do not change the verdict.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Rule is how one rule fared.
+type Rule struct {
+	ID    spec.RuleID `json:"id"`
+	Level spec.Level  `json:"level"`
+	// Exercised counts the times that the rule had something to judge, and
+	// Violated the runs that broke it.
+	Exercised int `json:"exercised"`
+	Violated  int `json:"violated"`
+	// Skipped says why the rule was not judged.
+	Skipped string `json:"skipped,omitempty"`
+}
+
+// Scenario is how one written scenario or saved history fared.
+type Scenario struct {
+	Name    string        `json:"name"`
+	Verdict Verdict       `json:"verdict"`
+	Broke   []spec.RuleID `json:"broke,omitempty"`
+	// Reason says why it was skipped, inconclusive or accepted.
+	Reason string `json:"reason,omitempty"`
+}
+
+// New returns a report in which nothing has been judged yet.
+func New(strict bool) *Report {
+	r := &Report{Strict: strict, Findings: []Finding{}}
+	for _, rule := range spec.Rules() {
+		r.Rules = append(r.Rules, Rule{ID: rule.ID, Level: rule.Level})
+	}
+	return r
+}
+
+// Rule returns the row of a rule in the catalogue.
+func (r *Report) Rule(id spec.RuleID) *Rule { return &r.Rules[position[id]] }
+
+var position = func() map[spec.RuleID]int {
+	at := map[spec.RuleID]int{}
+	for i, rule := range spec.Rules() {
+		at[rule.ID] = i
+	}
+	return at
+}()
+
+// Meet names the target, and notes which rules cannot be judged on it.
+func (r *Report) Meet(hello spec.Hello) {
+	r.Target = hello.Name
+	for _, rule := range spec.Rules() {
+		r.Rule(rule.ID).Skipped = Lacks(rule.Lacks(hello))
+	}
+}
+
+// Lacks is the first reason to skip something that needs areas and abilities which
+// the target does not have, or empty if there are none.
+func Lacks(areas []spec.Area, abilities []spec.Ability) string {
+	switch {
+	case len(areas) > 0:
+		return "the target does not declare the area " + string(areas[0])
+	case len(abilities) > 0:
+		return "the target does not declare the ability " + string(abilities[0])
+	}
+	return ""
+}
+
+// Doubt rules out a pass.
+func (r *Report) Doubt(format string, args ...any) {
+	const most = 10
+	if text := fmt.Sprintf(format, args...); len(r.Doubts) < most && !slices.Contains(r.Doubts, text) {
+		r.Doubts = append(r.Doubts, text)
+	}
+}
+
+// Weigh says what breaking a rule amounts to, unless it is accepted.
+func (r *Report) Weigh(rule spec.RuleID) Verdict {
+	if r.Strict || r.Rule(rule).Level == spec.Must {
+		return Fail
+	}
+	return Warn
+}
+
+// Conclude puts the findings in order, the gravest first, and sets the verdict.
+func (r *Report) Conclude() {
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Level, f.Verdict = r.Rule(f.Rule).Level, r.Weigh(f.Rule)
+		if f.Known != "" {
+			f.Verdict = Known
+		}
+	}
+	rank := func(f Finding) int {
+		return slices.Index([]Verdict{Fail, Warn, Known}, f.Verdict)*len(position) + position[f.Rule]
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return rank(a) - rank(b) })
+
+	judged := func(rule Rule) bool { return rule.Exercised > 0 && rule.ID.Area() != spec.AreaSystem }
+	if len(r.Doubts) == 0 && len(r.Findings) == 0 && !slices.ContainsFunc(r.Rules, judged) {
+		r.Doubt("no rule had anything to judge")
+	}
+	switch {
+	case r.count(Fail) > 0:
+		r.Verdict = Fail
+	case len(r.Doubts) > 0:
+		r.Verdict = Inconclusive
+	default:
+		r.Verdict = Pass
+	}
+}
+
+func (r *Report) count(v Verdict) (n int) {
+	for _, f := range r.Findings {
+		if f.Verdict == v {
+			n++
+		}
+	}
+	return n
+}
+
+// Summary is the outcome in one line, but for the verdict.
+func (r *Report) Summary() string {
+	parts := []string{Count(r.Runs, "run"), Count(r.Steps, "step")}
+	exercised := 0
+	for _, rule := range r.Rules {
+		exercised += min(1, rule.Exercised)
+	}
+	parts = append(parts, fmt.Sprintf("%d of %d rules exercised", exercised, len(r.Rules)))
+	for _, kind := range []struct {
+		verdict Verdict
+		noun    string
+	}{{Fail, "failure"}, {Warn, "warning"}, {Known, "known failure"}} {
+		if n := r.count(kind.verdict); n > 0 {
+			parts = append(parts, Count(n, kind.noun))
+		}
+	}
+	if r.Seed != nil {
+		parts = append(parts, fmt.Sprint("seed ", *r.Seed))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Count writes a number and its noun.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// WriteJSON writes the report as one object.
+func (r *Report) WriteJSON(w io.Writer) error { return WriteJSON(w, r) }
+
+// WriteJSON writes indented JSON in which even the control characters that
+// JSON allows are escaped, since it may go to a terminal.
+func WriteJSON[T any](w io.Writer, v T) error {
+	var raw, safe strings.Builder
+	encoder := json.NewEncoder(&raw)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	for _, c := range raw.String() {
+		if c == '\n' || unicode.IsPrint(c) {
+			safe.WriteRune(c)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, c) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	_, err := io.WriteString(w, safe.String())
+	return err
+}

@@ -1,0 +1,157 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/swarmspec/swarmspec/internal/wire"
+)
+
+const width = 100
+
+// WriteText writes the report for a terminal, the verdict last. With coverage
+// it starts with a row for every rule.
+func (r *Report) WriteText(w io.Writer, coverage bool) error {
+	var b strings.Builder
+	if coverage && r.Runs > 0 {
+		r.writeCoverage(&b)
+	}
+	r.writeSkipped(&b)
+	for _, f := range r.Findings {
+		b.WriteString(f.text() + "\n")
+	}
+	for _, note := range r.Notes {
+		b.WriteString("note: " + hang(note) + "\n")
+	}
+	for _, doubt := range r.Doubts {
+		b.WriteString("inconclusive: " + hang(doubt) + "\n")
+	}
+	fmt.Fprintf(&b, "%s %s\n", strings.ToUpper(string(r.Verdict)), r.headline())
+	_, err := io.WriteString(w, wire.Printable(b.String()))
+	return err
+}
+
+func (r *Report) headline() string {
+	if r.Target == "" {
+		return r.Summary()
+	}
+	return fmt.Sprintf("%.80s: %s", strings.Join(strings.Fields(r.Target), " "), r.Summary())
+}
+
+func (r *Report) writeCoverage(b *strings.Builder) {
+	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RULE\tLEVEL\tEXERCISED\t VIOLATED")
+	for _, rule := range r.Rules {
+		if rule.Skipped == "" {
+			fmt.Fprintf(table, "%s\t%s\t%9d\t%9d\n", rule.ID, rule.Level, rule.Exercised, rule.Violated)
+		}
+	}
+	table.Flush()
+	b.WriteString("\n")
+}
+
+// writeSkipped says each reason once, with all that was skipped for it.
+func (r *Report) writeSkipped(b *strings.Builder) {
+	var reasons []string
+	names := map[string][]string{}
+	add := func(reason, name string) {
+		if names[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		names[reason] = append(names[reason], name)
+	}
+	for _, rule := range r.Rules {
+		if rule.Skipped != "" {
+			add("Rules skipped, since "+rule.Skipped, string(rule.ID))
+		}
+	}
+	for _, s := range r.Scenarios {
+		if s.Verdict == Skipped {
+			add("Scenarios skipped, since "+s.Reason, s.Name)
+		}
+	}
+	for _, reason := range reasons {
+		fmt.Fprintf(b, "%s:\n%s", hang(reason), Wrap("  ", strings.Join(names[reason], " ")))
+	}
+	if len(reasons) > 0 {
+		b.WriteString("\n")
+	}
+}
+
+func (f Finding) text() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s %s (%s)", strings.ToUpper(string(f.Verdict)), f.Rule, f.Level)
+	if f.Verdict == Known {
+		// Whoever listed it has read it, and wants to hear of what is new.
+		fmt.Fprintf(&b, ", first in %s\n%s", f.Origin, Wrap("  ", f.Known))
+		return b.String()
+	}
+	b.WriteString("\n" + Wrap("  ", f.Sentence()) + "\n")
+	if f.Script != "" {
+		b.WriteString(Indent("    ", f.Script) + "\n")
+	}
+	b.WriteString(Indent("  ", f.Detail))
+	for _, e := range f.Timeline {
+		if e.Mark != "" {
+			fmt.Fprintf(&b, "  %-15s %s\n", e.Mark+":", hang(e.Title))
+			b.WriteString(Indent(strings.Repeat(" ", 20), strings.Join(e.Lines, "\n")))
+		}
+	}
+	b.WriteString("\n" + Indent("  ", strings.Join(f.Remarks(), "\n")))
+	for _, file := range [][2]string{{"History", f.History}, {"Porcupine's page", f.Page}, {"Replay", f.Replay}} {
+		if file[1] != "" {
+			fmt.Fprintf(&b, "  %s: %s\n", file[0], hang(file[1]))
+		}
+	}
+	return b.String()
+}
+
+// hang indents all lines but the first, so that no foreign text starts a line.
+func hang(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") }
+
+// Indent puts a prefix before each line that is not empty, and ends the last.
+func Indent(prefix, text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if line = strings.TrimRight(line, "\n"); line != "" {
+			b.WriteString(prefix + line)
+		}
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+// Wrap fills indented lines with words.
+func Wrap(prefix, text string) string {
+	lines := []string{""}
+	for _, word := range strings.Fields(text) {
+		switch last := &lines[len(lines)-1]; {
+		case *last == "":
+			*last = word
+		case len(prefix)+len(*last)+1+len(word) <= width:
+			*last += " " + word
+		default:
+			lines = append(lines, word)
+		}
+	}
+	return Indent(prefix, strings.Join(lines, "\n"))
+}
+
+// worst is the gravest verdict among the findings of a rule, or else Pass.
+func (r *Report) worst(rule Rule) Verdict {
+	// Conclude has put the gravest first.
+	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Rule == rule.ID })
+	switch {
+	case i >= 0:
+		return r.Findings[i].Verdict
+	case rule.Skipped != "" || rule.Exercised == 0:
+		return Skipped
+	}
+	return Pass
+}
+
+func (rule Rule) whyNotJudged() string { return cmp.Or(rule.Skipped, "no run exercised it") }
