@@ -52,7 +52,7 @@ type portNumber uint64
 func numberOf(p spec.Port) portNumber { return portNumber(p.Protocol)<<32 | portNumber(p.Published) }
 
 func (n portNumber) port() spec.Port {
-	return spec.Port{Protocol: spec.Protocol(n >> 32), Published: uint32(n)} //nolint:gosec // Undoes numberOf.
+	return spec.Port{Protocol: spec.Protocol(n >> 32), Published: uint32(n)}
 }
 
 func (n portNumber) String() string {

@@ -7,54 +7,110 @@ import (
 )
 
 // State is all that the model remembers of a history: the store, and what the
-// store no longer shows.
+// store no longer shows. Its size follows the cluster, not the history.
 type State struct {
 	target  *target
+	config  *spec.ClusterConfig
 	cluster Cluster
-	now     time.Duration
+	// now is the system's clock, and tick counts events.
+	now  time.Duration
+	tick tick
+
+	calls   calls
+	sight   sight
+	rest    rest
+	window  window
+	streams streams
+
+	services table[spec.ServiceID, *serviceMemory]
+	slots    table[spec.ServiceID, keyed[slotID, *slotMemory]]
+	// born has the tasks that are still new.
+	born table[spec.TaskID, tick]
+	// everUsed has each ingress port that could have leaked.
+	everUsed set[portNumber]
+
+	// unchecked has the services to look at when the cluster next converges.
+	unchecked    set[spec.ServiceID]
+	allUnchecked bool
+	probing      bool
 }
 
-// target is the system under test, as it describes itself.
-type target struct{}
+// tick orders the events of a history.
+type tick uint64
+
+// target is the system under test, as it describes itself. The model asks it
+// only what can be seen and done, never who it is.
+type target struct {
+	spec.Hello
+	judged map[spec.RuleID]bool
+}
+
+func newTarget(hello spec.Hello) *target {
+	t := &target{Hello: hello, judged: map[spec.RuleID]bool{}}
+	for _, rule := range spec.Rules() {
+		areas, abilities := rule.Lacks(hello)
+		t.judged[rule.ID] = len(areas)+len(abilities) == 0
+	}
+	return t
+}
+
+// rest is what has happened since the cluster was last at rest: settled, with
+// no failed commit left to retry. A loop may be acting on any view since then.
+type rest struct {
+	tick    tick
+	cluster *Cluster
+	// specs has every spec of each service that was written, oldest first.
+	specs table[spec.ServiceID, []*spec.ServiceSpec]
+	// changed has the services that were written in any way.
+	changed set[spec.ServiceID]
+	lost    set[spec.NodeID]
+	// shaken lasts from a failed commit until the cluster converges.
+	shaken bool
+}
+
+// recentSpecs lists the specs that a loop may believe a service to have.
+func (s *State) recentSpecs(service *spec.Service) []*spec.ServiceSpec {
+	if specs, ok := s.rest.specs.lookup(service.ID); ok {
+		return specs
+	}
+	return []*spec.ServiceSpec{&service.Spec}
+}
 
 // New returns the state before the first event of a history.
-func New() State { return State{} }
+func New() State { return State{target: &target{}, rest: rest{cluster: &Cluster{}}} }
 
 // Cluster is the store as of the last event.
 func (s State) Cluster() Cluster { return s.cluster }
 
-// Verdict is what one event showed.
-type Verdict struct {
-	Violations []Violation
-	// Exercised lists, once each, the rules that had something to judge.
-	Exercised []spec.RuleID
+// serviceMemory is what the store does not show of a service's past.
+type serviceMemory struct {
+	written tick
+	// Every spec since these ticks has had an ingress port, or the present
+	// networks.
+	ingressSince, networksSince tick
+	// served is false from a change of spec to the next change of endpoint.
+	served bool
+	probe  bool
+	// startFirst says that some spec allowed two live tasks in a slot.
+	startFirst bool
+
+	// keepPorts and keepVIPs are what it has needed ever since it got them.
+	keepPorts PortPlan
+	keepVIPs  []spec.VIP
+	// resized says that the number of ports changed since keepPorts was made.
+	resized bool
+	// onceNamed has the numbers that it holds and did not get as dynamic ones.
+	onceNamed []portNumber
+
+	// endpoints are the latest that a task may have copied; forgot says that
+	// there were more.
+	endpoints []spec.Endpoint
+	forgot    bool
 }
 
-// Violation is one broken rule.
-type Violation struct {
-	Rule               spec.RuleID
-	Detail             string
-	Objects            []spec.Ref
-	Request            spec.RequestID
-	Revision, Conflict spec.Revision
+// remember returns a service's memory for writing.
+func (s *State) remember(id spec.ServiceID) *serviceMemory {
+	m := orEmpty(s.services.get(id))
+	s.services = s.services.with(id, &m)
+	return &m
 }
-
-// Step judges the next event of a history.
-func Step(s State, e spec.Event) (State, Verdict) {
-	if e.Commit != nil {
-		s.cluster = s.cluster.Apply(e.Commit)
-	}
-	return s, Verdict{}
-}
-
-// Wait is an object that cannot go on, and why.
-type Wait struct {
-	Object spec.Ref
-	Cause  string
-}
-
-// Waiting lists what waits.
-func Waiting(State) []Wait { return nil }
-
-// Probes lists services that ask for what nobody owns.
-func Probes(State) []spec.ServiceSpec { return nil }

@@ -22,7 +22,7 @@ func parseName[E ~uint8](e *E, what string, names []string, text []byte) error {
 	if i < 0 {
 		return fmt.Errorf("unknown %s %q: want one of %s", what, text, strings.Join(names, ", "))
 	}
-	*e = E(i) //nolint:gosec // No list has 256 names.
+	*e = E(i)
 	return nil
 }
 

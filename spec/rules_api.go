@@ -99,7 +99,6 @@ var apiRules = []Rule{
 	},
 	{
 		ID: RuleAPILog, Level: Must, When: []Moment{OnReply, OnCommit},
-		Needs: []Ability{Log},
 		Text: "The log has no gaps. Each accepted write is in it exactly once, a refused one never; " +
 			"reads equal the replayed log, secret data aside. No background commit changes a spec or " +
 			"undoes a concurrent write, but for automatic rollback and filling in a network's " +

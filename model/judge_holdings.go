@@ -1,0 +1,135 @@
+package model
+
+import "github.com/swarmspec/swarmspec/spec"
+
+// What each connected node holds once the cluster has settled.
+
+func (j *judge) settleStreams() {
+	for node, s := range j.streams.byNode.all {
+		if !s.ended && !s.begun {
+			j.violate(spec.RuleAssignSequence, "node %s opened a stream, and was sent no complete set", node).about(nodeRef(node))
+			j.endStream(node)
+		}
+	}
+	for node := range j.streams.touched.all {
+		s := j.stream(node)
+		faults := len(j.verdict.Violations)
+		if !s.ended {
+			j.tasksHeld(node, s)
+			j.volumesHeld(node, s)
+			j.filesHeld(node, s)
+		}
+		s.verified = !s.ended && len(j.verdict.Violations) == faults
+	}
+	j.streams.touched, j.streams.settled = set[spec.NodeID]{}, j.tick
+	if !j.rest.shaken {
+		j.streams.letGo = set[string]{}
+	}
+}
+
+func (j *judge) tasksHeld(node spec.NodeID, s *stream) {
+	for t := range j.cluster.TasksOn(node) {
+		if !assigned(t) {
+			continue
+		}
+		ref := taskRef(t.ID)
+		switch held, ok := s.held.lookup(ref); {
+		case j.broken(spec.RuleAssignTasks, ok):
+			j.violate(spec.RuleAssignTasks, "node %s does not hold its task %s", node, j.cluster.taskName(t)).about(ref, nodeRef(node))
+		case !sameTask(held.Task, t):
+			j.violate(spec.RuleAssignTasks, "node %s holds an outdated copy of task %s", node, j.cluster.taskName(t)).about(ref, nodeRef(node))
+		}
+	}
+	for a := range s.held.All() {
+		if a.Task == nil {
+			continue
+		}
+		if t := j.cluster.Task(a.Task.ID); t == nil || !assigned(t) {
+			j.violate(spec.RuleAssignTasks, "node %s holds task %s, which is deleted or not assigned", node, j.cluster.taskName(a.Task)).about(a.Ref(), nodeRef(node))
+		}
+	}
+}
+
+func (j *judge) volumesHeld(node spec.NodeID, s *stream) {
+	for v := range j.cluster.Volumes() {
+		ref := volumeRef(v.ID)
+		p, there := publicationOn(v, node)
+		held, has := s.held.lookup(ref)
+		flaw := ""
+		switch published := there && p.State == spec.Published; {
+		case !there && !has:
+			continue
+		case published && !has:
+			flaw = "is published on node %s, which does not hold it"
+		case published && !sameVolumeAssignment(held.Volume, volumeAssignment(v, p)):
+			flaw = "differs from what node %s holds of it"
+		case !published && has:
+			flaw = "is not published on node %s, which holds it"
+		case p.State == spec.PendingNodeUnpublish && !s.removed.has(v.ID):
+			flaw = "waits for node %s to unpublish it, which was not asked to"
+		}
+		if j.broken(spec.RuleAssignVolumes, flaw == "") {
+			j.violate(spec.RuleAssignVolumes, "volume %s "+flaw, v.Spec.Name, node).about(ref, nodeRef(node))
+		}
+	}
+	for a := range s.held.All() {
+		if a.Volume != nil && j.cluster.Volume(a.Volume.ID) == nil {
+			j.violate(spec.RuleAssignVolumes, "node %s holds a volume that was removed", node).about(a.Ref(), nodeRef(node))
+		}
+	}
+}
+
+// askedSince is a time before which the system cannot have asked a driver for
+// a secret that the node now needs.
+func (j *judge) askedSince(s *stream, ref spec.Ref) tick {
+	if since, ok := s.neededSince.lookup(refKey(ref)); ok {
+		return since
+	}
+	return max(s.opened, j.streams.settled)
+}
+
+// owed says whether a need must be met. What was deleted, or what its driver
+// would not give, may be held or absent.
+func (j *judge) owed(s *stream, n need) bool {
+	if n.optional || !j.cluster.exists(n.ref) {
+		return false
+	}
+	name := j.cluster.driverOf(n.ref)
+	return name == "" || !j.streams.drivers.get(name).was(withholds, j.askedSince(s, n.ref))
+}
+
+func (j *judge) filesHeld(node spec.NodeID, s *stream) {
+	needed := map[spec.Ref]bool{}
+	var since keyed[refKey, tick]
+	for n := range j.cluster.needs(node) {
+		needed[n.ref] = true
+		name := j.cluster.driverOf(n.ref)
+		own, hasOwn := spec.Assignment{}, false
+		if n.ref.Kind == spec.KindSecret && (name != "" || !j.cluster.exists(n.ref)) {
+			needed[n.ownCopy()] = true
+			own, hasOwn = s.held.lookup(n.ownCopy())
+		}
+		if j.owed(s, n) && j.broken(spec.RuleAssignNeeded, hasOwn || s.held.has(n.ref)) {
+			j.violate(spec.RuleAssignNeeded, "node %s does not hold %s, which %s needs",
+				node, j.cluster.describe(n.ref), j.cluster.describe(n.user)).about(n.ref, n.user)
+		}
+		if name == "" {
+			continue
+		}
+		asked := j.askedSince(s, n.ref)
+		since = since.with(refKey(n.ref), asked)
+		if d := j.streams.drivers.get(name); !n.optional && d.was(copiesPerTask, asked) {
+			shared := s.held.has(n.ref) && !d.was(shares, asked)
+			if j.broken(spec.RuleAssignPerTask, !shared && (!hasOwn || own.Secret.Internal)) {
+				j.violate(spec.RuleAssignPerTask, "%s is not to be reused, and %s has no internal copy of its own on node %s",
+					j.cluster.describe(n.ref), j.cluster.describe(n.user), node).about(n.ref, n.user)
+			}
+		}
+	}
+	s.neededSince = since
+	for a := range s.held.All() {
+		if ref := a.Ref(); (a.Secret != nil || a.Config != nil) && j.broken(spec.RuleAssignReleased, needed[ref]) {
+			j.violate(spec.RuleAssignReleased, "node %s holds %s, which nothing there needs", node, j.describeHeld(node, ref)).about(ref, nodeRef(node))
+		}
+	}
+}

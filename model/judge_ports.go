@@ -1,0 +1,154 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+func (j *judge) notePorts(ports []spec.Port) {
+	for _, p := range ports {
+		if ingressPort(p) && validPort(p) && p.Published != 0 {
+			j.everUsed = j.everUsed.including(numberOf(p))
+		}
+	}
+}
+
+// endpointWritten judges what a commit did to a service's endpoint.
+func (j *judge) endpointWritten(old, new *spec.Service) {
+	before, after := endpointOf(old), endpointOf(new)
+	if before.Equal(&after) {
+		return
+	}
+	_, come := difference(before.Ports, after.Ports)
+	j.notePorts(come)
+	m := j.remember(new.ID)
+	named := j.recentlyNamed(new, come)
+	for _, p := range come {
+		if !ingressPort(p) || p.Published == 0 {
+			continue
+		}
+		j.portUnique(new, numberOf(p))
+		if named[numberOf(p)] || j.sight.blind {
+			m.onceNamed = plus(m.onceNamed, numberOf(p))
+		} else if !slices.ContainsFunc(before.Ports, func(q spec.Port) bool { return numberOf(q) == numberOf(p) }) {
+			j.portChosen(new, p)
+		} else if !slices.ContainsFunc(before.Ports, func(q spec.Port) bool { return q == p }) {
+			// It was another entry's, perhaps a host port's.
+			m.onceNamed = plus(m.onceNamed, numberOf(p))
+		}
+	}
+	m.onceNamed = minus(m.onceNamed, func(n portNumber) bool { return !j.cluster.holdsPort(new.ID, n) })
+	j.portsKept(new, m)
+	j.vipsKept(new, m)
+	m.served = true
+	m.had(after)
+	if len(j.recentSpecs(new)) == 1 {
+		j.promise(new, m)
+	}
+}
+
+func (c *Cluster) holdsPort(id spec.ServiceID, n portNumber) bool {
+	return slices.ContainsFunc(c.ports.get(n), func(u portUser) bool { return u.service == id && u.holds })
+}
+
+// recentlyNamed has the numbers that a loop may believe the service to name.
+func (j *judge) recentlyNamed(s *spec.Service, wanted []spec.Port) map[portNumber]bool {
+	if len(wanted) == 0 {
+		return nil
+	}
+	named := map[portNumber]bool{}
+	for _, recent := range j.recentSpecs(s) {
+		for _, p := range portsOf(recent) {
+			named[numberOf(p)] = true
+		}
+	}
+	return named
+}
+
+func (j *judge) portUnique(s *spec.Service, n portNumber) {
+	holders := minus(j.cluster.ports.get(n), func(u portUser) bool { return !u.holds || u.mode != spec.PublishIngress })
+	if !j.broken(spec.RulePortsUnique, len(holders) < 2) {
+		return
+	}
+	other := holders[max(0, slices.IndexFunc(holders, func(u portUser) bool { return u.service != s.ID }))]
+	j.violate(spec.RulePortsUnique, "service %s got port %s, which %s has", s.Spec.Name, n,
+		j.cluster.describe(serviceRef(other.service))).about(serviceRef(s.ID), serviceRef(other.service)).against(other.since)
+}
+
+// portChosen judges a number that the system picked.
+func (j *judge) portChosen(s *spec.Service, p spec.Port) {
+	n := numberOf(p)
+	if j.broken(spec.RulePortsRange, inDynamicRange(p.Published)) {
+		j.violate(spec.RulePortsRange, "service %s got port %s, which it did not name", s.Spec.Name, n).about(serviceRef(s.ID))
+	}
+	j.exercise(spec.RulePortsHostClear)
+	for _, user := range j.rest.cluster.ports.get(n) {
+		other := j.cluster.Service(user.service)
+		if user.holds || other == nil {
+			continue
+		}
+		if every(j.recentSpecs(other), func(recent *spec.ServiceSpec) bool {
+			return slices.ContainsFunc(portsOf(recent), func(q spec.Port) bool { return numberOf(q) == n })
+		}) {
+			j.violate(spec.RulePortsHostClear, "service %s was given port %s, which service %s names in %s mode",
+				s.Spec.Name, n, other.Spec.Name, user.mode).about(serviceRef(s.ID), serviceRef(other.ID)).against(user.since)
+			return
+		}
+	}
+}
+
+func (j *judge) portsKept(s *spec.Service, m *serviceMemory) {
+	rule := spec.RulePortsSticky
+	if m.resized {
+		rule = spec.RulePortsStickyEdit
+	}
+	ports := endpointOf(s).Ports
+	for _, g := range m.keepPorts.Dynamic {
+		if g.Keep > 0 && j.broken(rule, g.keptIn(ports)) {
+			j.violate(rule, "service %s had %v for its dynamic port %d/%s, and now has %s",
+				s.Spec.Name, g.Held, g.Key.Target, g.Key.Protocol, portList(ports)).about(serviceRef(s.ID))
+			m.keepPorts = PortPlan{}
+			return
+		}
+	}
+}
+
+// promise records what a service holds for its spec, and so must keep. It may
+// be called only when no loop can be acting on an older spec.
+func (j *judge) promise(s *spec.Service, m *serviceMemory) {
+	if j.gap(s).open() {
+		return
+	}
+	e := endpointOf(s)
+	held := minus(e.Ports, func(p spec.Port) bool { return slices.Contains(m.onceNamed, numberOf(p)) })
+	m.keepPorts, m.keepVIPs, m.resized = PlanPorts(portsOf(&s.Spec), held), e.VIPs, false
+}
+
+func (j *judge) renewPromises(s *spec.Service) {
+	if len(j.recentSpecs(s)) > 1 {
+		j.promise(s, j.remember(s.ID))
+	}
+}
+
+// portList writes ports as on Docker's command line.
+func portList(ports []spec.Port) string {
+	const shown = 6
+	if len(ports) == 0 {
+		return "no ports"
+	}
+	var words []string
+	for _, p := range ports[:min(len(ports), shown)] {
+		word := fmt.Sprintf("%d:%d/%s", p.Published, p.Target, p.Protocol)
+		if !ingressPort(p) {
+			word += " (host)"
+		}
+		words = append(words, word)
+	}
+	if len(ports) > shown {
+		words = append(words, fmt.Sprintf("and %d more", len(ports)-shown))
+	}
+	return strings.Join(words, ", ")
+}

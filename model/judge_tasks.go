@@ -1,0 +1,93 @@
+package model
+
+import "github.com/swarmspec/swarmspec/spec"
+
+// taskWritten judges one task's step. Either side may be nil.
+func (j *judge) taskWritten(old, new *spec.Task) {
+	if new == nil {
+		j.taskDeleted(old)
+		return
+	}
+	if old != nil {
+		j.monotonic(old, new)
+		if !ended(new) {
+			j.attachmentsKept(taskRef(new.ID), old.Attachments, new.Attachments, func(spec.Attachment) bool { return true })
+		}
+	}
+
+	switch born, wasNew := j.born.lookup(new.ID); {
+	case new.State == spec.TaskNew:
+		if !wasNew {
+			j.born = j.born.with(new.ID, j.tick)
+		}
+	case wasNew || old == nil:
+		j.born = j.born.without(new.ID)
+		if !wasNew {
+			// It was made and allocated from one view, of unknown age.
+			born = j.rest.tick
+		}
+		if !ended(new) {
+			j.taskAllocated(new, born)
+		}
+	}
+	if old != nil {
+		j.taskMoved(old, new)
+	}
+}
+
+func (j *judge) monotonic(old, new *spec.Task) {
+	flaw := ""
+	switch {
+	case new.State < old.State || new.State == spec.TaskRemove:
+		flaw = "went from " + old.State.String() + " to " + new.State.String()
+	case new.Desired < old.Desired:
+		flaw = "went from desired " + old.Desired.String() + " to " + new.Desired.String()
+	case new.Service != old.Service || new.Slot != old.Slot:
+		flaw = "changed its service or slot"
+	case old.Node != "" && new.Node != old.Node:
+		flaw = "left node " + string(old.Node)
+	case !new.Spec.Equal(old.Spec):
+		flaw = "changed its spec"
+	}
+	if j.broken(spec.RuleTasksMonotonic, flaw == "") {
+		j.violate(spec.RuleTasksMonotonic, "task %s %s", j.cluster.taskName(old), flaw).about(taskRef(old.ID))
+	}
+}
+
+func (j *judge) taskDeleted(t *spec.Task) {
+	j.born = j.born.without(t.ID)
+	j.taskGone(t)
+	n := j.cluster.Node(t.Node)
+	if !assigned(t) || n == nil || n.State != spec.NodeReady {
+		return
+	}
+	// A loop may believe the node to be down still.
+	mayBeDown := j.rest.lost.has(n.ID) || orEmpty(j.rest.cluster.Node(n.ID)).State == spec.NodeDown
+	if j.broken(spec.RuleSlotsStopBeforeDelete, ended(t) || mayBeDown) {
+		j.violate(spec.RuleSlotsStopBeforeDelete, "task %s was deleted while %s on node %s",
+			j.cluster.taskName(t), t.State, n.ID).about(taskRef(t.ID))
+	}
+}
+
+// nodeWritten judges a change to a node. Either side may be nil.
+func (j *judge) nodeWritten(old, new *spec.Node) {
+	if old != nil && new != nil {
+		j.nodeAttachmentsKept(old, new)
+		if old.State == new.State && old.Spec == new.Spec {
+			return
+		}
+	}
+	j.allUnchecked, j.window.scaling, j.window.rollout = true, nil, nil
+	id := either(new, old).ID
+	if new == nil || new.State == spec.NodeDown {
+		j.rest.lost = j.rest.lost.including(id)
+		j.endStream(id)
+	}
+	if unfit(new) {
+		for t := range j.cluster.TasksOn(id) {
+			if live(t) {
+				j.taskEnded(t)
+			}
+		}
+	}
+}
