@@ -236,7 +236,7 @@ func (s *Step) parseOperands(form *form, operands []string) error {
 	}
 	for _, o := range form.operands {
 		if len(operands) == 0 {
-			return fmt.Errorf("the %s is missing", o.name)
+			return fmt.Errorf("the operand %s is missing", o.name)
 		}
 		value, err := o.parse(operands[0])
 		if err != nil {

@@ -1,0 +1,31 @@
+// Package scenarios holds the bundled suite, so that an installed binary has it.
+package scenarios
+
+import (
+	"embed"
+
+	"github.com/swarmspec/swarmspec/internal/scenario"
+)
+
+//go:embed *.swarm
+var files embed.FS
+
+// All parses the suite, in the order of its names. The files are part of the
+// program, so a fault in one is a panic, and a test rules it out.
+func All() []scenario.Scenario {
+	entries, err := files.ReadDir(".")
+	if err != nil {
+		panic(err)
+	}
+	all := make([]scenario.Scenario, len(entries))
+	for i, entry := range entries {
+		data, err := files.ReadFile(entry.Name())
+		if err == nil {
+			all[i], err = scenario.Parse(entry.Name(), data)
+		}
+		if err != nil {
+			panic(err)
+		}
+	}
+	return all
+}
