@@ -54,16 +54,21 @@ func (w *Writer) Write(e spec.Event) error {
 	return w.err
 }
 
+// Flush writes out the events so far. They read as a truncated history.
+func (w *Writer) Flush() error {
+	if w.err == nil {
+		w.err = w.out.Flush()
+	}
+	return w.err
+}
+
 // Close marks the history as complete and flushes it. It does not close the
 // underlying writer.
 func (w *Writer) Close() error {
 	if w.err == nil {
 		w.err = w.enc.Encode(trailer{&w.events})
 	}
-	if w.err == nil {
-		w.err = w.out.Flush()
-	}
-	return w.err
+	return w.Flush()
 }
 
 // Save writes a whole history to a file.

@@ -1,0 +1,174 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// This file is the control API as a sequential specification: what one call may
+// answer and write at one point. Package linearizability finds the points.
+
+// Objection says why a control call cannot have had its reply on a cluster, or
+// is empty if it can. An accepted write is judged on the cluster just before
+// its commit. The call began at revision began: a port that was claimed later
+// is no reason to refuse it.
+func Objection(hello spec.Hello, c Cluster, req *spec.Request, reply *spec.Reply, began spec.Revision) string {
+	switch {
+	case reply.Code != spec.Accepted:
+		return unfounded(Refusals(hello, c, req), reply.Code)
+	case req.Op == spec.OpGet || req.Op == spec.OpList:
+		return c.misread(req, reply.Objects, func(stored, read spec.Object) string {
+			if stored.Version() == read.Version() && identical(stored, read) {
+				return ""
+			}
+			return c.mismatch(stored, read)
+		})
+	}
+	if reason := c.binding(hello, req, began); reason != "" {
+		return "it must be refused: " + reason
+	}
+	if req.Op == spec.OpRemove {
+		return ""
+	}
+	if len(reply.Objects) != 1 {
+		return "it does not return one object"
+	}
+	return c.miswritten(req, reply.Objects[0])
+}
+
+// Replay applies a commit, and says what it does that only a control call may:
+// make or remove an object, or change a spec. The object that its cause writes,
+// if any, is asked.
+func Replay(c Cluster, commit *spec.Commit, asked spec.Ref) (after Cluster, objection string) {
+	c.revision = commit.Revision
+	for _, change := range commit.Changes {
+		e := c.edit(change)
+		switch {
+		case objection != "" || e.ref == asked || !ownedByAPI(e.ref.Kind) || e.old == e.new:
+		case e.created():
+			objection = fmt.Sprintf("it makes %s %s, which no call asked for", e.ref.Kind, nameOf(e.new))
+		case e.deleted():
+			objection = fmt.Sprintf("it removes %s, which no call asked for", c.describe(e.ref))
+		case !keepsSpec(e.old, e.new) && !rolledBack(e.old.Service, e.new.Service):
+			objection = fmt.Sprintf("it replaces the spec of %s, which no call asked for", c.describe(e.ref))
+		}
+		c.write(e)
+	}
+	return c, objection
+}
+
+// ownedByAPI says whether only control calls make and remove a kind.
+func ownedByAPI(kind spec.Kind) bool { return kind != spec.KindTask && kind != spec.KindNode }
+
+func unfounded(reasons []Refusal, code spec.Code) string {
+	if slices.ContainsFunc(reasons, func(r Refusal) bool { return r.Permits(code) }) {
+		return ""
+	}
+	return fmt.Sprintf("nothing calls for %s", code)
+}
+
+// binding is a reason for which a must rule refuses a write.
+func (c *Cluster) binding(hello spec.Hello, req *spec.Request, began spec.Revision) string {
+	for _, r := range Refusals(hello, *c, req) {
+		if rule, _ := spec.LookupRule(r.Rule); r.Optional || rule.Level != spec.Must {
+			continue
+		}
+		if r.Rule != spec.RuleAPIPortConflict || c.clashesSince(req, began) {
+			return r.Reason
+		}
+	}
+	return ""
+}
+
+func (c *Cluster) clashesSince(req *spec.Request, began spec.Revision) bool {
+	return slices.ContainsFunc(portsOf(req.Service), func(p spec.Port) bool {
+		return slices.ContainsFunc(c.ports.get(numberOf(p)), func(user portUser) bool {
+			return user.since <= began && clash(p, spec.ServiceID(req.Object), user)
+		})
+	})
+}
+
+// misread says how the result of a get or list differs from the cluster.
+func (c *Cluster) misread(req *spec.Request, read []spec.Object, differs func(stored, read spec.Object) string) string {
+	seen := make(map[spec.Ref]bool, len(read))
+	for _, o := range read {
+		stored, exists := c.Get(o.Ref())
+		if !exists {
+			return fmt.Sprintf("there is no %s %s", req.Kind, called(o))
+		}
+		if seen[o.Ref()] {
+			return fmt.Sprintf("it lists %s twice", c.describe(o.Ref()))
+		}
+		if difference := differs(stored, o); difference != "" {
+			return difference
+		}
+		seen[o.Ref()] = true
+	}
+	if asked := (spec.Ref{Kind: req.Kind, ID: req.Object}); req.Op == spec.OpGet {
+		if !seen[asked] {
+			return "it does not return " + c.describe(asked)
+		}
+		return ""
+	}
+	for _, o := range c.List(req.Kind) {
+		if !seen[o.Ref()] {
+			return "it leaves out " + c.describe(o.Ref())
+		}
+	}
+	return ""
+}
+
+func called(o spec.Object) string {
+	if name := nameOf(o); name != "" {
+		return name
+	}
+	return string(o.Ref().ID)
+}
+
+func (c *Cluster) mismatch(stored, read spec.Object) string {
+	what := c.describe(stored.Ref())
+	switch {
+	case stored.Version() == read.Version():
+		return fmt.Sprintf("version %d of %s is not what it shows", stored.Version(), what)
+	case stored.Version() < read.Version() && !keepsSpec(stored, read):
+		return fmt.Sprintf("%s has another spec than it shows", what)
+	}
+	return fmt.Sprintf("%s has reached version %d, and it shows version %d", what, stored.Version(), read.Version())
+}
+
+// miswritten says how the result of a create or update differs from what it
+// must write.
+func (c *Cluster) miswritten(req *spec.Request, got spec.Object) string {
+	old, exists := c.Get(got.Ref())
+	switch {
+	case req.Op == spec.OpCreate && exists:
+		return fmt.Sprintf("it returns the ID of %s", c.describe(got.Ref()))
+	case req.Op == spec.OpUpdate && got.Ref() != spec.Ref{Kind: req.Kind, ID: req.Object}:
+		return "it returns another object"
+	case got.Version() <= old.Version():
+		return fmt.Sprintf("it returns version %d, which is no rise from %d", got.Version(), old.Version())
+	case !keepsSpec(written(req, old), got):
+		return "it does not return the spec that it must store, or not the one that it replaces as previous"
+	}
+	return ""
+}
+
+// written is what a create or update that was not refused makes of an object,
+// as far as specs go.
+func written(req *spec.Request, old spec.Object) spec.Object {
+	o := requested(req)
+	if s := old.Service; s != nil && o.Service != nil {
+		o.Service.Previous = &s.Spec
+		if req.Rollback {
+			o.Service.Spec = orEmpty(s.Previous)
+		}
+	}
+	return o
+}
+
+// rolledBack says whether a service went back to its previous spec by itself.
+func rolledBack(old, new *spec.Service) bool {
+	return old != nil && new.Previous == nil && new.Spec.Equal(old.Previous)
+}
