@@ -20,7 +20,7 @@ func Objection(hello spec.Hello, c Cluster, req *spec.Request, reply *spec.Reply
 		return unfounded(Refusals(hello, c, req), reply.Code)
 	case req.Op == spec.OpGet || req.Op == spec.OpList:
 		return c.misread(req, reply.Objects, func(stored, read spec.Object) string {
-			if stored.Version() == read.Version() && identical(stored, read) {
+			if sameObject(stored, read) {
 				return ""
 			}
 			return c.mismatch(stored, read)
@@ -51,7 +51,7 @@ func Replay(c Cluster, commit *spec.Commit, asked spec.Ref) (after Cluster, obje
 			objection = fmt.Sprintf("it makes %s %s, which no call asked for", e.ref.Kind, nameOf(e.new))
 		case e.deleted():
 			objection = fmt.Sprintf("it removes %s, which no call asked for", c.describe(e.ref))
-		case !keepsSpec(e.old, e.new) && !rolledBack(e.old.Service, e.new.Service):
+		case !keepsSpec(e.old, e.new) && !restored(e.old.Service, e.new.Service):
 			objection = fmt.Sprintf("it replaces the spec of %s, which no call asked for", c.describe(e.ref))
 		}
 		c.write(e)
@@ -168,7 +168,12 @@ func written(req *spec.Request, old spec.Object) spec.Object {
 	return o
 }
 
-// rolledBack says whether a service went back to its previous spec by itself.
-func rolledBack(old, new *spec.Service) bool {
+// restored says whether a service went back to its previous spec by itself.
+func restored(old, new *spec.Service) bool {
 	return old != nil && new.Previous == nil && new.Spec.Equal(old.Previous)
+}
+
+// keepsSpec says whether a later object has the specs of an earlier one.
+func keepsSpec(a, b spec.Object) bool {
+	return a.Ref().Kind == b.Ref().Kind && sameSpec(a, b) && (a.Service == nil || a.Service.Previous.Equal(b.Service.Previous))
 }

@@ -16,15 +16,14 @@ type View struct {
 	hello *spec.Hello
 	// cluster has each object's specs, under the lowest version it may have.
 	cluster Cluster
-	known   table[string, sighting]
+	known   keyed[refKey, sighting]
 	// adopted are the IDs that lost creates turned out to have been given.
-	adopted []spec.Ref
+	adopted []refKey
 	hash    uint64
 }
 
 // sighting is what a View knows of an object besides its specs.
 type sighting struct {
-	ref spec.Ref
 	// shown is the object as a reply showed it, unless it must have changed.
 	shown spec.Object
 	// What earlier specs may have left behind: a service's ports in its
@@ -122,10 +121,10 @@ func (v *View) read(req *spec.Request, objects []spec.Object) string {
 		switch {
 		case read.Version() < stored.Version():
 		case read.Version() == known.shown.Version():
-			if identical(known.shown, read) {
+			if sameObject(known.shown, read) {
 				return ""
 			}
-		case keepsSpec(stored, read), known.rollsBack && rolledBack(stored.Service, read.Service):
+		case keepsSpec(stored, read), known.rollsBack && restored(stored.Service, read.Service):
 			return ""
 		}
 		return v.cluster.mismatch(stored, read)
@@ -157,8 +156,8 @@ func (v View) lost(call Call) ([]View, string) {
 
 func (v View) lostCreate(call Call) (views []View) {
 	for _, id := range call.IDs {
-		ref := spec.Ref{Kind: call.Request.Kind, ID: id}
-		if i, taken := slices.BinarySearchFunc(v.adopted, ref, compareKeys); !taken {
+		ref := refKey{Kind: call.Request.Kind, ID: id}
+		if i, taken := slices.BinarySearchFunc(v.adopted, ref, refKey.Compare); !taken {
 			next := v
 			next.adopted = slices.Insert(slices.Clip(v.adopted), i, ref)
 			next.store(restamped(requested(call.Request), id, 1), spec.Object{})
@@ -176,7 +175,7 @@ func (v *View) store(o, shown spec.Object) {
 	e := v.cluster.edit(spec.Change{Object: restamped(o, ref.ID, o.Version())})
 	v.write(e)
 	known := v.known.get(refKey(ref))
-	known.ref, known.shown = ref, shown
+	known.shown = shown
 	if o.Service != nil {
 		v.noteTraces(&known, &o.Service.Spec)
 	}
@@ -213,8 +212,8 @@ func (v View) Equal(o View) bool {
 	}
 	for key, a := range v.known.all {
 		b, ok := o.known.lookup(key)
-		x, _ := v.cluster.Get(a.ref)
-		y, _ := o.cluster.Get(a.ref)
+		x, _ := v.cluster.Get(spec.Ref(key))
+		y, _ := o.cluster.Get(spec.Ref(key))
 		if !ok || a.shown.Version() != b.shown.Version() || a.rollsBack != b.rollsBack || a.joined != b.joined ||
 			!slices.Equal(a.ports, b.ports) || x.Version() != y.Version() || x != y && !keepsSpec(x, y) {
 			return false
@@ -227,10 +226,6 @@ func (v View) Equal(o View) bool {
 	}
 	return true
 }
-
-func refKey(ref spec.Ref) string { return string(ref.Kind) + "/" + string(ref.ID) }
-
-func compareKeys(a, b spec.Ref) int { return naturally[string]{}.Compare(refKey(a), refKey(b)) }
 
 // restamped is an object's specs alone, under an ID and a version.
 func restamped(o spec.Object, id spec.ID, version spec.Version) spec.Object {
