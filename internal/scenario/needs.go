@@ -38,6 +38,22 @@ var (
 	}
 )
 
+func needsOf(kind spec.Kind) need {
+	switch kind {
+	case spec.KindNetwork:
+		return needAddr
+	case spec.KindNode:
+		return needNodes
+	case spec.KindTask:
+		return needSlots
+	case spec.KindSecret, spec.KindConfig:
+		return needAssign
+	case spec.KindVolume:
+		return needAssign | needVolumes
+	}
+	return 0
+}
+
 // HasNodes reports whether a target knows of nodes, which two areas bring.
 func HasNodes(h spec.Hello) bool { return h.Covers(spec.AreaAddr) || h.Covers(spec.AreaSlots) }
 

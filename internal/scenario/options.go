@@ -77,7 +77,7 @@ func (o Option[T]) needing(n need) Option[T] {
 
 func (o Option[T]) naming(kind spec.Kind) Option[T] {
 	o.refers = kind
-	return o.needing(kindNeeds[kind])
+	return o.needing(needsOf(kind))
 }
 
 // Limits on what a scenario may say.

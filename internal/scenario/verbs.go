@@ -159,17 +159,8 @@ var forms = map[Verb]*form{
 	ExpectTask:    {alone: true, kind: spec.KindTask, named: true, flags: options(State, Desired, Waiting, Old, Rule), needs: needSlots | needTasks},
 }
 
-var kindNeeds = map[spec.Kind]need{
-	spec.KindNetwork: needAddr,
-	spec.KindNode:    needNodes,
-	spec.KindTask:    needSlots,
-	spec.KindSecret:  needAssign,
-	spec.KindConfig:  needAssign,
-	spec.KindVolume:  needAssign | needVolumes,
-}
-
 func on(kind spec.Kind, op spec.Op, flags ...*option) *form {
-	return &form{kind: kind, op: op, named: true, flags: flags, needs: kindNeeds[kind]}
+	return &form{kind: kind, op: op, named: true, flags: flags, needs: needsOf(kind)}
 }
 
 func write(kind spec.Kind, op spec.Op, flags ...*option) *form {
@@ -177,7 +168,7 @@ func write(kind spec.Kind, op spec.Op, flags ...*option) *form {
 }
 
 func list(kind spec.Kind) *form {
-	return &form{kind: kind, op: spec.OpList, needs: kindNeeds[kind]}
+	return &form{kind: kind, op: spec.OpList, needs: needsOf(kind)}
 }
 
 func (f *form) taking(operand anyOption) *form {
