@@ -36,11 +36,14 @@ var addrRules = []Rule{
 		ID: RuleAddrVIPs, Level: Must, When: []Moment{OnConverged},
 		Text: "Unless blocked, a VIP-mode service has one VIP on each of its networks, one on ingress " +
 			"exactly if it has an ingress port, and no other. A dnsrr service has none.",
+		Open: "A legacy list that names the ingress network may or may not earn a VIP there.",
 	},
 	{
 		ID: RuleAddrSticky, Level: Must, When: []Moment{OnCommit},
 		Text: "A subnet, an unended task's address, and a VIP or node attachment that has been needed " +
 			"all along never change, also across a leader change.",
+		Open: "A VIP is protected from the same moment as a port under ports.sticky. An address on a " +
+			"removed network is not needed.",
 	},
 	{
 		ID: RuleAddrTasks, Level: Must, When: []Moment{OnCommit},
@@ -55,6 +58,7 @@ var addrRules = []Rule{
 		NeedsAreas: []Area{AreaSlots},
 		Text: "A task with networks turns pending only once its service is allocated, with a copy of an " +
 			"endpoint that the service has had.",
+		Open: "Ports and VIPs are compared, in any order.",
 	},
 	{
 		ID: RuleAddrRequested, Level: Must, When: []Moment{OnCommit},
@@ -73,9 +77,11 @@ var addrRules = []Rule{
 			"the model can name: a full pool, a taken port, subnet or requested address, an invalid " +
 			"port, a missing or blocked network, a blocked service. That holds after a failed commit, " +
 			"and after something was freed, too.",
+		Open: "An unusable gateway, a range with no room for one, and a full dynamic range block, too.",
 	},
 	{
 		ID: RuleAddrNoLeak, Level: Must, When: []Moment{OnProbe},
 		Text: "Every usable address that nobody holds can be had.",
+		Open: "Networks with more than 14 free addresses are not probed.",
 	},
 }

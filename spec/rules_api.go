@@ -32,12 +32,15 @@ var apiRules = []Rule{
 			"a secret or config that does not exist, or two of a kind with one target file; a " +
 			"malformed subnet, or a gateway or range outside it; a secret (without driver) or config " +
 			"that is empty or reaches 500 or 1,000 KiB.",
+		Open: "An image reference near the length limit, an IPv6 subnet, a subnet with host bits set " +
+			"and a reference that gives a secret's name wrongly may be refused or accepted.",
 	},
 	{
 		ID: RuleAPIUnservable, Level: Should, When: []Moment{OnReply},
 		Text: "A spec that can never be served is refused: a port over 65535, an unknown protocol, an " +
 			"unknown network, a resource reference to nothing, rollback settings that would be " +
 			"invalid as update settings.",
+		Open: "Any code will do.",
 	},
 	{
 		ID: RuleAPIAccept, Level: Must, When: []Moment{OnReply},
@@ -57,6 +60,8 @@ var apiRules = []Rule{
 		ID: RuleAPIVersion, Level: Must, When: []Moment{OnReply},
 		Text: "An update that quotes anything but the current version is refused as out of sequence; " +
 			"one that quotes it is not.",
+		Open: "Versions are opaque, but rise with every write of their object. Background commits write " +
+			"objects too, so a lone client can meet a conflict.",
 	},
 	{
 		ID: RuleAPIImmutable, Level: Must, When: []Moment{OnReply},
@@ -68,6 +73,7 @@ var apiRules = []Rule{
 		Text: "InvalidArgument for a named port that another service has in its spec or endpoint " +
 			"throughout the call, unless both are host mode. An update that leaves the endpoint spec " +
 			"as it is need not be checked.",
+		Open: "The check need not be atomic with the write; see api.port-conflict-atomic.",
 	},
 	{
 		ID: RuleAPIPortConflictAtomic, Level: Should, When: []Moment{OnReply},
@@ -86,6 +92,8 @@ var apiRules = []Rule{
 			"without force: FailedPrecondition. Removing a secret or config that a service's spec " +
 			"names by container reference: InvalidArgument. Other uses (resource references, volumes) " +
 			"may be refused too.",
+		Open: "A node that is neither ready nor down, and a network on which a live task merely has an " +
+			"address, may be refused or removed.",
 	},
 	{
 		ID: RuleAPIUpdateEffect, Level: Must, When: []Moment{OnCommit},
@@ -96,6 +104,7 @@ var apiRules = []Rule{
 	{
 		ID: RuleAPIRollbackChecked, Level: Should, When: []Moment{OnReply},
 		Text: "A requested rollback is refused if the spec it restores would be refused as an update.",
+		Open: "Any code will do. An ingress port without an ingress network falls under api.ingress.",
 	},
 	{
 		ID: RuleAPILog, Level: Must, When: []Moment{OnReply, OnCommit},
@@ -103,6 +112,7 @@ var apiRules = []Rule{
 			"reads equal the replayed log, secret data aside. No background commit changes a spec or " +
 			"undoes a concurrent write, but for automatic rollback and filling in a network's " +
 			"gateway.",
+		Open: "Without a log, reads and snapshots are compared with the accepted writes.",
 	},
 	{
 		ID: RuleAPILinearizable, Level: Must, When: []Moment{OnReply},

@@ -31,11 +31,13 @@ var assignRules = []Rule{
 		Needs: []Ability{Log},
 		Text: "What a task or volume needs arrives no later than it does, and is held at every settle " +
 			"while needed.",
+		Open: "It arrives with the data that it was created with.",
 	},
 	{
 		ID: RuleAssignReleased, Level: Must, When: []Moment{OnSettled},
 		Needs: []Ability{Log},
 		Text:  "A connected node holds no secret or config that nothing there needs.",
+		Open:  "A node may hold a driver secret that only a volume there names.",
 	},
 	{
 		ID: RuleAssignPrivate, Level: Must, When: []Moment{OnMessage},
@@ -63,6 +65,8 @@ var assignRules = []Rule{
 			"there. Pending node unpublish sends a removal, even to a stream that never had it. " +
 			"Publish states in order: pending publish, published, pending node unpublish, pending " +
 			"unpublish.",
+		Open: "The one step that the system takes by itself is from pending node unpublish to pending " +
+			"unpublish, on the node's word.",
 	},
 	{
 		ID: RuleAssignResync, Level: Must, When: []Moment{OnSettled},

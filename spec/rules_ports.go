@@ -37,6 +37,9 @@ var portsRules = []Rule{
 		Text: "While the number of ports stays the same, an entry that has been dynamic in every spec " +
 			"since it got its number keeps it, also across a leader change. Named entries are matched " +
 			"first, and may take it. Entries with one key are interchangeable.",
+		Open: "A number is protected from the first settle at which the endpoint matches the spec, or " +
+			"at once if the service has had one spec since the last: until then a loop may be acting " +
+			"on an older spec.",
 	},
 	{
 		ID: RulePortsStickyEdit, Level: Should, When: []Moment{OnCommit},
@@ -50,5 +53,7 @@ var portsRules = []Rule{
 	{
 		ID: RulePortsNoLeak, Level: Must, When: []Moment{OnProbe},
 		Text: "A port that no endpoint lists and no spec names can be had.",
+		Open: "The probe asks for up to 128 free ports: those that were once in use, and their " +
+			"neighbours in the dynamic range.",
 	},
 }

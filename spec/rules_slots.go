@@ -20,6 +20,7 @@ var slotsRules = []Rule{
 	{
 		ID: RuleSlotsCount, Level: Must, When: []Moment{OnConverged},
 		Text: "A replicated service has as many filled slots as replicas.",
+		Open: "A slot whose attempts the model cannot count exactly may be filled or not.",
 	},
 	{
 		ID: RuleSlotsSingle, Level: Must, When: []Moment{OnConverged},
@@ -30,6 +31,8 @@ var slotsRules = []Rule{
 		ID: RuleSlotsLowest, Level: Must, When: []Moment{OnLoneChange},
 		Needs: []Ability{Log},
 		Text:  "Scale-up takes the lowest numbers, from 1, that are not filled.",
+		Open: "The three scaling rules depend on no timer, so they are judged after one change to a " +
+			"cluster that has only settled, too.",
 	},
 	{
 		ID: RuleSlotsBalance, Level: Must, When: []Moment{OnLoneChange},
@@ -37,6 +40,8 @@ var slotsRules = []Rule{
 		Text: "Scale-down first drops slots with no node or several live tasks, then from the nodes " +
 			"with most copies: no dropped slot's node ends two or more copies below another's. A " +
 			"filled slot with no live task counts on its last task's node.",
+		Open: "A victim is seen by its desired state remove, or by its deletion. A system that stops " +
+			"victims in another way is not judged.",
 	},
 	{
 		ID: RuleSlotsPreferRunning, Level: Should, When: []Moment{OnLoneChange},
@@ -48,6 +53,7 @@ var slotsRules = []Rule{
 		Needs: []Ability{Log},
 		Text: "A task on a node that is up is deleted only after it has ended, so that its addresses " +
 			"are not reused under it.",
+		Open: "A task that its node was never sent may be deleted at once.",
 	},
 	{
 		ID: RuleSlotsCleanup, Level: Must, When: []Moment{OnConverged},
@@ -57,6 +63,8 @@ var slotsRules = []Rule{
 		ID: RuleSlotsHistory, Level: Should, When: []Moment{OnConverged},
 		Text: "A slot keeps no more tasks than the history limit (default 5, the live one counted; max " +
 			"attempts + 1 where that is set); an emptied slot keeps none, but on nodes that are down.",
+		Open: "Where the service and a slot's tasks differ in their attempts, the highest limit counts. " +
+			"Tasks on nodes that are down are not counted.",
 	},
 	{
 		ID: RuleSlotsGlobal, Level: Must, When: []Moment{OnConverged},
@@ -81,5 +89,7 @@ var slotsRules = []Rule{
 			"and attempts remain. The new one is told to run no sooner than the old one's delay " +
 			"(default 5 s; none after a drain). Any update may reset attempts, and an update or " +
 			"rollback may refill any slot. A global task is replaced only on a ready, active node.",
+		Open: "The delay counts from the commit that shows the end. An attempt within half a second of " +
+			"the window's edge may count or not.",
 	},
 }

@@ -23,6 +23,8 @@ var updateRules = []Rule{
 		Needs: []Ability{Log, Clock},
 		Text: "No more slots are being replaced at once than the parallelism, and each lane waits out " +
 			"the delay. A slot is done when its new task reports running or later.",
+		Open: "An update that arrives while another is still under way shares its lanes, and is outside " +
+			"this rule, update.order and update.failure-action.",
 	},
 	{
 		ID: RuleUpdateOrder, Level: Must, When: []Moment{OnLoneChange},
@@ -30,6 +32,7 @@ var updateRules = []Rule{
 		Text: "Stop-first: the new task is told to run only once the old one has ended, lost its node " +
 			"or had 60 s. Start-first: the old one is told to stop only once a new one has reported " +
 			"running.",
+		Open: "An old task that its node was never sent has nothing to stop.",
 	},
 	{
 		ID: RuleUpdateFailureAction, Level: Must, When: []Moment{OnConverged},
@@ -39,6 +42,8 @@ var updateRules = []Rule{
 			"otherwise. If the delay is as long as the monitor, failures up to delay + 1 s may count. " +
 			"One more slot per lane may start meanwhile. A leader change may forget failures and cut " +
 			"the monitor short.",
+		Open: "Restarts and scale-up tasks may count as new tasks; only the updater's own must. A " +
+			"failure within half a second of the monitor's end may count or not.",
 	},
 	{
 		ID: RuleUpdateRollback, Level: Must, When: []Moment{OnCommit},

@@ -1,0 +1,73 @@
+package spec_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmspec/swarmspec/internal/golden"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+func TestEveryRuleIsFoundByItsID(t *testing.T) {
+	for _, rule := range spec.Rules() {
+		found, ok := spec.LookupRule(rule.ID)
+		require.True(t, ok, rule.ID)
+		assert.Equal(t, rule, found)
+	}
+	_, ok := spec.LookupRule("ports")
+	assert.False(t, ok)
+}
+
+func TestARuleLacksWhatTheSystemDoesNotDeclare(t *testing.T) {
+	rule, _ := spec.LookupRule(spec.RuleAddrTasks)
+
+	areas, abilities := rule.Lacks(spec.Hello{Areas: []spec.Area{spec.AreaAddr}})
+	assert.Equal(t, []spec.Area{spec.AreaSlots}, areas)
+	assert.Equal(t, []spec.Ability{spec.Log}, abilities)
+
+	areas, abilities = rule.Lacks(spec.Hello{Areas: []spec.Area{spec.AreaAddr, spec.AreaSlots}, Abilities: []spec.Ability{spec.Log}})
+	assert.Empty(t, areas)
+	assert.Empty(t, abilities)
+}
+
+func TestTheRulesPageIsCurrent(t *testing.T) {
+	const (
+		page   = "../docs/rules.md"
+		marker = "<!-- The rest is generated: go test ./spec -update -->\n"
+	)
+	stored, err := os.ReadFile(page)
+	require.NoError(t, err)
+	prose, _, found := strings.Cut(strings.ReplaceAll(string(stored), "\r\n", "\n"), marker)
+	require.True(t, found, "the page has lost its marker")
+
+	var tables strings.Builder
+	var area spec.Area
+	for _, rule := range spec.Rules() {
+		if rule.ID.Area() != area {
+			area = rule.ID.Area()
+			fmt.Fprintf(&tables, "\n## %s\n\n| Rule | Judged on | Promise |\n|---|---|---|\n", area)
+		}
+		when, text := words(rule.When), rule.Text
+		if needs := words(rule.NeedsAreas) + ", " + words(rule.Needs); needs != ", " {
+			when += "; needs " + strings.Trim(needs, ", ")
+		}
+		if rule.Open != "" {
+			text += "<br>*" + rule.Open + "*"
+		}
+		fmt.Fprintf(&tables, "| `%s` (%s) | %s | %s |\n", rule.ID, rule.Level, when, text)
+	}
+	golden.Check(t, page, prose+marker+tables.String())
+}
+
+func words[S ~string](list []S) string {
+	parts := make([]string, len(list))
+	for i, s := range list {
+		parts[i] = string(s)
+	}
+	return strings.Join(parts, ", ")
+}
