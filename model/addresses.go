@@ -8,10 +8,10 @@ import (
 
 // AddressPlan says what becomes of a service's VIPs under a spec.
 type AddressPlan struct {
-	Keep []spec.VIP `json:"keep"`
-	Drop []spec.VIP `json:"drop"`
+	Keep []spec.VIP
+	Drop []spec.VIP
 	// Need lists the networks on which the service gets any free address.
-	Need []spec.NetworkID `json:"need"`
+	Need []spec.NetworkID
 }
 
 // PlanAddresses takes a spec, the ingress network if there is one, and the

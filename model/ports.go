@@ -10,21 +10,21 @@ import (
 type PortPlan struct {
 	// Fixed entries are copied as they are: named ingress ports, and all host
 	// ports.
-	Fixed []spec.Port `json:"fixed"`
+	Fixed []spec.Port
 	// Dynamic has one group for each key among the dynamic entries.
-	Dynamic []PortGroup `json:"dynamic"`
+	Dynamic []PortGroup
 }
 
 // PortGroup is the dynamic entries that share a key, and so are
 // interchangeable.
 type PortGroup struct {
 	// Key is the entry as the spec has it, without a number.
-	Key spec.Port `json:"key"`
+	Key spec.Port
 	// Keep of the entries must have a number from Held.
-	Held []uint32 `json:"held"`
-	Keep int      `json:"keep"`
+	Held []uint32
+	Keep int
 	// Free entries may have any number of the dynamic range that nobody has.
-	Free int `json:"free"`
+	Free int
 }
 
 // PlanPorts takes the ports of a spec, and the endpoint's ports that got their

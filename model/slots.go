@@ -11,11 +11,11 @@ import (
 
 // Slot is a filled slot of a replicated service, as scaling sees it.
 type Slot struct {
-	Number uint64 `json:"number"`
+	Number uint64
 	// Node is that of its one live task or, if it has none, of its last. It is
 	// empty if there is no such node, or if several tasks are live.
-	Node    spec.NodeID `json:"node,omitempty"`
-	Running bool        `json:"running,omitempty"`
+	Node    spec.NodeID
+	Running bool
 }
 
 // SlotPlan says how a service may get from its filled slots to its replicas.
