@@ -1,10 +1,14 @@
 package run
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/linearizability"
+	"github.com/swarmspec/swarmspec/model"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 // together takes a stretch of clients' steps, each client on a goroutine of its
@@ -69,4 +73,22 @@ func (g *gate) pass() {
 		close(g.open)
 	}
 	<-g.open
+}
+
+// checkOrder has porcupine look for an order of the control calls.
+func (r *Run) checkOrder() *linearizability.Result {
+	order := linearizability.Check(r.ctx, r.events, linearizability.Options{Timeout: r.search})
+	r.exercised[spec.RuleAPILinearizable] += order.Calls
+	switch order.Outcome {
+	case linearizability.Illegal:
+		step := len(r.scenario.Steps) - 1
+		v := model.Violation{Rule: spec.RuleAPILinearizable, Detail: order.Reason}
+		if len(order.Requests) > 0 {
+			v.Request = slices.Max(order.Requests)
+		}
+		r.violations = append(r.violations, Violation{Violation: v, Step: step, Event: r.lastEventOf(order.Requests)})
+	case linearizability.Inconclusive:
+		r.inconclusive, r.err = order.Reason, r.ctx.Err()
+	}
+	return &order
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/linearizability"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -37,6 +38,8 @@ type Result struct {
 	// Inconclusive says why the run, if it found nothing, is no pass.
 	Inconclusive string
 	Crash        *spec.Crash
+	// Order is the verdict on the order of calls, if any overlapped.
+	Order *linearizability.Result
 }
 
 // Violation is a broken rule, and where in the run it broke.
@@ -224,11 +227,15 @@ func (r *Run) Finish() (Result, error) {
 		r.probe()
 	}
 	r.close()
+	var order *linearizability.Result
+	if r.overlapped && r.err == nil && r.hello.Covers(spec.AreaAPI) {
+		order = r.checkOrder()
+	}
 	if closing || r.observed.violations < len(r.violations) {
 		r.report(r.step, scenario.Step{Verb: scenario.Probe}, Outcome{})
 	}
 	if r.taken == 0 && len(r.scenario.Steps) > 0 {
 		r.inconclusive = "every step was skipped"
 	}
-	return Result{r.scenario, r.events, r.violations, r.exercised, r.inconclusive, r.crash}, r.err
+	return Result{r.scenario, r.events, r.violations, r.exercised, r.inconclusive, r.crash, order}, r.err
 }
