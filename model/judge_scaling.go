@@ -6,24 +6,43 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// scaling follows a service from a write until its tasks change for any other
-// reason than its replicas.
+// scaling follows a change of replicas until the service's tasks change for
+// any other reason.
 type scaling struct {
-	service spec.ServiceID
-	// A write may refill a spent slot, so there are two ways to count: with
-	// only the live slots, and with the spent ones too.
-	live, all SlotPlan
-	highest   uint64
-	// unsure says that some slot may or may not be spent.
-	unsure  bool
+	service *spec.Service
+	// before is the state at the write.
+	before *State
+	grows  bool
+	// highest is the last slot that scale-up may take, or zero until needed.
+	highest uint64
 	victims set[uint64]
+	plans   slotPlans
 }
 
-func (j *judge) newScaling(s *spec.Service) *scaling {
-	sc := scaling{service: s.ID}
+// slotPlans are the two ways to count, since a write may refill a spent slot:
+// with only the live slots, and with the spent ones too.
+type slotPlans struct {
+	live, all SlotPlan
+	// unsure says that some slot may or may not be spent.
+	unsure bool
+}
+
+func (j *judge) newScaling(old, s *spec.Service) *scaling {
+	was := orEmpty(old).Spec.Replicas
+	if s.Spec.Replicas == was {
+		return nil
+	}
+	sc := scaling{service: s, before: &State{cluster: j.cluster, slots: j.slots}, grows: s.Spec.Replicas > was}
+	if !sc.grows {
+		sc.plans = sc.before.slotPlans(s)
+	}
+	return &sc
+}
+
+func (s *State) slotPlans(service *spec.Service) (plans slotPlans) {
 	var alive, spent []Slot
-	for slot, ids := range j.cluster.slots.get(s.ID).all {
-		tasks := liveAmong(j.cluster.resolve(ids))
+	for slot, ids := range s.cluster.slots.get(service.ID).all {
+		tasks := liveAmong(s.cluster.resolve(ids))
 		if len(tasks) > 0 {
 			filled := Slot{Number: slot.number}
 			filled.Running = slices.ContainsFunc(tasks, func(t *spec.Task) bool { return t.State == spec.TaskRunning })
@@ -31,89 +50,95 @@ func (j *judge) newScaling(s *spec.Service) *scaling {
 				filled.Node = tasks[0].Node
 			}
 			alive = append(alive, filled)
-		} else if end := j.slot(s.ID, slot).end; end != nil {
+		} else if end := s.slot(service.ID, slot).end; end != nil {
 			spent = append(spent, Slot{Number: slot.number, Node: end.task.Node})
 			// One that lost its node may still be seen to run there.
-			sc.unsure = sc.unsure || end.replace != never || !ended(end.task)
+			plans.unsure = plans.unsure || end.replace != never || !ended(end.task)
 		}
 	}
-	sc.live = PlanSlots(s.Spec.Replicas, alive)
-	sc.all, sc.highest = sc.live, sc.live.highestAdded()
-	if len(spent) > 0 {
-		sc.all = PlanSlots(s.Spec.Replicas, append(alive, spent...))
+	plans.live = PlanSlots(service.Spec.Replicas, alive)
+	if plans.all = plans.live; len(spent) > 0 {
+		plans.all = PlanSlots(service.Spec.Replicas, append(alive, spent...))
 	}
-	if sc.highest == 0 && sc.all.Drop() == 0 {
-		return nil
-	}
-	return &sc
+	return plans
 }
 
 func (j *judge) scaleStep(edits []edit) {
 	if j.window.scaling == nil {
 		return
 	}
-	sc, disturbed, dropped := *j.window.scaling, false, false
+	sc, over := *j.window.scaling, false
 	for _, e := range edits {
 		old, new := e.old.Task, e.new.Task
-		t := either(new, old)
-		if t == nil || t.Service != sc.service || sc.victims.has(t.Slot) {
-			continue
-		}
-		_, filled := sc.all.find(t.Slot)
-		switch {
+		switch t := either(new, old); {
+		case t == nil || t.Service != sc.service.ID || sc.victims.has(t.Slot):
+		case sc.grows && old == nil:
+			j.slotTaken(&sc, t)
+		case sc.grows:
+			over = over || live(old) && (new == nil || !live(new) || ended(new))
 		case old == nil:
-			if !filled && sc.highest > 0 && j.broken(spec.RuleSlotsLowest, t.Slot >= 1 && t.Slot <= sc.highest) {
-				j.violate(spec.RuleSlotsLowest, "scale-up made %s, though slots up to %d would have done",
-					j.cluster.taskName(t), sc.highest).about(taskRef(t.ID))
-			}
-			disturbed = disturbed || sc.highest == 0
-		case !filled:
-			disturbed = disturbed || new != nil && live(old) && ended(new)
+			over = true
 		case new == nil || new.Desired == spec.TaskRemove:
-			if j.emptied(t) {
-				sc.victims, dropped = sc.victims.including(t.Slot), true
+			if _, filled := sc.plans.all.find(t.Slot); filled && j.emptied(t) {
+				sc.victims = sc.victims.including(t.Slot)
 			}
 		case live(old):
-			disturbed = disturbed || !live(new) || ended(new) ||
-				sc.highest == 0 && (old.Node != new.Node || old.State != new.State)
+			over = over || !live(new) || old.Node != new.Node || old.State != new.State
 		}
 	}
-	if dropped && !sc.unsure && sc.all.Drop() > 0 && sc.victims.len() >= sc.all.Drop() {
-		j.victimsChosen(&sc)
-		disturbed = true
+	if drop := sc.plans.all.Drop(); drop > 0 && sc.victims.len() >= drop {
+		// Whether the count ends right is judged once converged.
+		if over = true; sc.victims.len() == drop && !sc.plans.unsure {
+			j.victimsChosen(&sc)
+		}
 	}
-	if j.window.scaling = &sc; disturbed {
+	if j.window.scaling = &sc; over {
 		j.window.scaling = nil
+	}
+}
+
+func (j *judge) slotTaken(sc *scaling, t *spec.Task) {
+	slot := slotOf(t)
+	if slices.ContainsFunc(sc.before.cluster.tasksIn(t.Service, slot), live) || sc.before.slot(t.Service, slot).end != nil {
+		return
+	}
+	// Past the last slot, it is low enough if it is within the replicas. That
+	// spares a large service the count of its slots.
+	low := t.Slot > sc.before.cluster.slots.get(t.Service).last().number && t.Slot <= sc.service.Spec.Replicas
+	if !low && sc.highest == 0 {
+		sc.highest = sc.before.slotPlans(sc.service).live.highestAdded()
+	}
+	if j.broken(spec.RuleSlotsLowest, low || 1 <= t.Slot && t.Slot <= sc.highest) {
+		j.violate(spec.RuleSlotsLowest, "scale-up made %s, which is not among the lowest slots that were not filled",
+			j.cluster.taskName(t)).about(taskRef(t.ID))
 	}
 }
 
 // emptied says whether nothing is left to fill a task's slot.
 func (j *judge) emptied(t *spec.Task) bool {
 	end := j.slot(t.Service, slotOf(t)).end
-	return len(liveAmong(j.cluster.tasksIn(t.Service, slotOf(t)))) == 0 && (end == nil || end.task.ID == t.ID)
+	return !slices.ContainsFunc(j.cluster.tasksIn(t.Service, slotOf(t)), live) && (end == nil || end.task.ID == t.ID)
 }
 
 func (j *judge) victimsChosen(sc *scaling) {
+	alive, all := sc.plans.live, sc.plans.all
 	var victims, liveVictims []uint64
 	for number := range sc.victims.all {
 		victims = append(victims, number)
-		if _, alive := sc.live.find(number); alive {
+		if _, ok := alive.find(number); ok {
 			liveVictims = append(liveVictims, number)
 		}
 	}
-	if len(victims) > sc.all.Drop() {
-		return // Whether the count ends right is judged later.
-	}
-	// A system that counts only live slots clears the spent ones as well.
-	mayCountLive := len(sc.live.filled) < len(sc.all.filled) && len(liveVictims) == sc.live.Drop()
-	name, ref := j.cluster.Name(serviceRef(sc.service)), serviceRef(sc.service)
+	// A system that counts only live slots may clear the spent ones as well.
+	countsLive := len(liveVictims) < len(victims)
+	name, ref := sc.service.Spec.Name, serviceRef(sc.service.ID)
 	switch {
-	case j.broken(spec.RuleSlotsBalance, sc.all.Balanced(victims) || mayCountLive && sc.live.Balanced(liveVictims)):
-		_, kept := sc.all.split(victims)
+	case j.broken(spec.RuleSlotsBalance, all.Balanced(victims) || countsLive && alive.Balanced(liveVictims)):
+		_, kept := all.split(victims)
 		j.violate(spec.RuleSlotsBalance, "scale-down dropped slots %v of %s, which leaves copies per node at %v",
 			victims, name, copies(kept)).about(ref)
-	case every(sc.all.filled, func(s Slot) bool { return s.Running }):
-	case j.broken(spec.RuleSlotsPreferRunning, sc.all.Preferred(victims) || mayCountLive && sc.live.Preferred(liveVictims)):
+	case every(all.filled, func(s Slot) bool { return s.Running }):
+	case j.broken(spec.RuleSlotsPreferRunning, all.Preferred(victims) || countsLive && alive.Preferred(liveVictims)):
 		j.violate(spec.RuleSlotsPreferRunning, "scale-down dropped slots %v of %s, and kept one that is not running", victims, name).about(ref)
 	}
 }

@@ -100,6 +100,16 @@ func (t tree[K, V, C]) all(yield func(K, V) bool) {
 	}
 }
 
+// last returns the greatest key, or the zero one.
+func (t tree[K, V, C]) last() (k K) {
+	if t.m != nil {
+		it := t.m.Iterator()
+		it.Last()
+		k, _, _ = it.Prev()
+	}
+	return k
+}
+
 func (t tree[K, V, C]) values(yield func(V) bool) {
 	t.all(func(_ K, v V) bool { return yield(v) })
 }

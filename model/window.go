@@ -59,7 +59,7 @@ func (j *judge) loneChange(req *spec.Request, e edit, before *Cluster) {
 	}
 	j.remember(s.ID).written = j.tick
 	if was >= settled && s.Spec.Mode == spec.Replicated && j.target.Can(spec.Log) {
-		j.window.scaling = j.newScaling(s)
+		j.window.scaling = j.newScaling(e.old.Service, s)
 	}
 	if j.window.opened != 0 && !e.created() {
 		j.window.updated = s.ID
