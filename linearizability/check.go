@@ -48,7 +48,7 @@ type Result struct {
 	// are safe to print.
 	Reason string
 	// Requests are the calls that cannot be ordered, starting with the one that
-	// fits nowhere.
+	// fits nowhere. There is none if a background commit alone is at fault.
 	Requests []spec.RequestID
 
 	page *page

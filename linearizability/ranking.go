@@ -134,7 +134,7 @@ func (r *ranking) carryOut(op *ranked, commit *spec.Commit) spec.Ref {
 		asked = commit.Changes[i].Ref()
 		logged := &spec.Reply{Objects: []spec.Object{commit.Changes[i].Object}}
 		if objection := model.Objection(r.hello, before, op.req, logged, op.began); objection != "" {
-			op.flaw, _ = r.blame(op, logged, len(r.log)-1)
+			op.flaw = r.blame(op, logged, len(r.log)-1)
 		}
 	}
 	if op.flaw != nil && r.doomed == nil {
@@ -188,19 +188,19 @@ func (r *ranking) placeRead(op *ranked) {
 		r.unsure = fmt.Sprintf("%s took more than %d commits", op, longestCall)
 		return
 	}
-	op.flaw, op.place = r.blame(op, op.reply, from)
+	op.flaw = r.blame(op, op.reply, from)
 }
 
 // blame explains why a reply does not fit at an index of the log. It looks for
-// the last revision at which the reply did fit, and returns that too.
-func (r *ranking) blame(op *ranked, reply *spec.Reply, index int) (*violation, *revision) {
+// the last revision at which the reply did fit.
+func (r *ranking) blame(op *ranked, reply *spec.Reply, index int) *violation {
 	objectionAt := func(i int) string { return model.Objection(r.hello, r.log[i].cluster, op.req, reply, op.began) }
 	for i := index - 1; i >= 0; i-- {
 		if objectionAt(i) == "" {
-			return &violation{op.operation, r.log[i+1].asRival(op), objectionAt(i + 1)}, r.log[i]
+			return &violation{op.operation, r.log[i+1].asRival(op), objectionAt(i + 1)}
 		}
 	}
-	return &violation{culprit: op.operation, objection: objectionAt(index)}, nil
+	return &violation{culprit: op.operation, objection: objectionAt(index)}
 }
 
 // asRival is the call that made a revision, unless it is only the log that
@@ -230,18 +230,21 @@ func (r *ranking) retire(op *ranked) {
 		r.calls++
 	}
 	if op.flaw != nil {
-		result := op.flaw.result(r.calls, r.window.around(op, r.log))
-		r.verdict = &result
+		r.convict(op)
 	} else if r.window.add(op); r.window.full() {
 		r.confirm()
 	}
 }
 
 func (r *ranking) confirm() {
-	if flaw := r.window.confirm(); flaw != nil {
-		result := flaw.flaw.result(r.calls, r.window.around(flaw, r.log))
-		r.verdict = &result
+	if op := r.window.confirm(); op != nil {
+		r.convict(op)
 	}
+}
+
+func (r *ranking) convict(op *ranked) {
+	result := op.flaw.result(r.calls, r.window.around(op, r.log))
+	r.verdict = &result
 }
 
 // abandon ends the calls whose replies were lost.

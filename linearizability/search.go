@@ -74,6 +74,7 @@ func (s *search) finish(ctx context.Context, now int64) Result {
 	s.ops = slices.DeleteFunc(s.ops, func(op *operation) bool {
 		return op.reply == nil && reads(op.req) || op.reply != nil && !telling(op.reply)
 	})
+	s.ops = closeLost(s.ops)
 	s.candidates = identify(s.ops)
 	ctx, cancel := context.WithTimeout(ctx, s.opts.Timeout)
 	defer cancel()

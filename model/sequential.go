@@ -51,7 +51,8 @@ func Replay(c Cluster, commit *spec.Commit, asked spec.Ref) (after Cluster, obje
 			objection = fmt.Sprintf("it makes %s %s, which no call asked for", e.ref.Kind, nameOf(e.new))
 		case e.deleted():
 			objection = fmt.Sprintf("it removes %s, which no call asked for", c.describe(e.ref))
-		case !keepsSpec(e.old, e.new) && !restored(e.old.Service, e.new.Service):
+		case keepsSpec(e.old, e.new):
+		case !restored(e.old.Service, e.new.Service) || e.new.Service.Update < spec.RollbackStarted:
 			objection = fmt.Sprintf("it replaces the spec of %s, which no call asked for", c.describe(e.ref))
 		}
 		c.write(e)

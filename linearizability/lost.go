@@ -7,6 +7,36 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// What a whole history says about its lost writes. Each that stays open doubles
+// the work of a search that fails.
+
+// closeLost ends each lost update or removal with the first reply that shows
+// its chance to have passed, and drops it if that was before its call.
+func closeLost(ops []*operation) []*operation {
+	for _, lost := range ops {
+		if lost.reply != nil || lost.req.Op == spec.OpCreate {
+			continue
+		}
+		existed := lost.end
+		for _, op := range ops {
+			if op.reply == nil || op.start > lost.end {
+				continue
+			}
+			i := slices.IndexFunc(op.reply.Objects, func(o spec.Object) bool { return o.Ref() == lost.target() })
+			if i >= 0 {
+				existed = min(existed, op.end)
+			}
+			passed := i >= 0 && lost.req.Op == spec.OpUpdate && op.reply.Objects[i].Version() > lost.req.Version
+			gone := op.target() == lost.target() && (op.reply.Code == spec.NotFound && op.start > existed ||
+				op.reply.Code == spec.Accepted && op.req.Op == spec.OpRemove)
+			if passed || gone {
+				lost.end = min(lost.end, op.end)
+			}
+		}
+	}
+	return slices.DeleteFunc(ops, func(op *operation) bool { return op.end < op.start })
+}
+
 // identify names the object of each operation, and lists the IDs that each lost
 // create may have been given: those that no create returned, and that either
 // were shown under its name or were used without ever being shown.
