@@ -48,7 +48,7 @@ func (g *Generator) drawClients() {
 				if round == 0 && opening != nil {
 					opening(g)
 				} else {
-					moves[g.weighted(g.moveWeights)].draw(g)
+					g.drawAmong(anySort &^ (pause | rest))
 				}
 			})
 		}

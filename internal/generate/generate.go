@@ -43,6 +43,8 @@ type Generator struct {
 	view run.View
 	// steps are those drawn for the current call of Next.
 	steps []scenario.Step
+	// plan is the sorts of the next few moves, where those belong together.
+	plan []sort
 	// focus is the service that was last written.
 	focus string
 	// nodes counts the names given to nodes.
@@ -140,7 +142,7 @@ func (g *Generator) Next(view run.View) []scenario.Step {
 		g.drawClients()
 	} else {
 		g.drawMove()
-		g.pace()
+		g.race()
 	}
 	g.steps = g.steps[:min(len(g.steps), g.left)]
 	g.left -= len(g.steps)
@@ -150,40 +152,49 @@ func (g *Generator) Next(view run.View) []scenario.Step {
 // drawMove adds at least one step. A move that finds nothing to act on adds
 // none, and another is drawn.
 func (g *Generator) drawMove() {
-	before := len(g.steps)
-	if !g.view.Leading() && g.oneIn(3) {
+	if !g.view.Leading() && len(g.plan) == 0 && g.oneIn(3) {
 		g.add(scenario.LeaderStart, "")
 	}
-	for tries := 0; len(g.steps) == before; tries++ {
-		if tries == 10 {
+	for tries := 0; len(g.steps) == 0; tries++ {
+		switch {
+		case len(g.plan) > 0:
+			next := g.plan[0]
+			g.plan = g.plan[1:]
+			g.drawAmong(next)
+		case tries < 20:
+			g.drawAmong(anySort)
+		default:
 			g.add(scenario.ServiceList, "")
-			return
 		}
-		moves[g.weighted(g.moveWeights)].draw(g)
 	}
 }
 
-// pace decides how much the cluster gets to do around the move just drawn.
-func (g *Generator) pace() {
+// drawAmong draws one of the run's moves of some sorts, if it has any.
+func (g *Generator) drawAmong(sorts sort) {
+	weights := make([]int, len(moves))
+	for i, m := range moves {
+		if m.sort&sorts != 0 {
+			weights[i] = g.moveWeights[i]
+		}
+	}
+	if i := g.weighted(weights); i >= 0 {
+		moves[i].draw(g)
+	}
+}
+
+// race sends the next step before the last has settled, and may let the loops
+// get part of the way first.
+func (g *Generator) race() {
 	last := &g.steps[len(g.steps)-1]
-	op := last.Verb.Op()
+	if op := last.Verb.Op(); last.Verb.Alone() || op == spec.OpGet || op == spec.OpList || !g.sometimes(races, 2) {
+		return
+	}
+	last.Race = true
 	switch {
-	case last.Verb.Alone() || op == spec.OpGet || op == spec.OpList:
-	case g.sometimes(races, 2):
-		last.Race = true
-		switch {
-		case g.hello.Can(spec.Stepping) && g.oneIn(2):
-			g.add(scenario.LoopStep, "", scenario.Times.Is(g.count(1, 8)), scenario.Choice.Is(g.count(0, 255)))
-		case g.oneIn(3):
-			g.add(scenario.Settle, "", scenario.Rounds.Is(g.count(0, 2)))
-		}
-	case op != spec.OpCreate && op != "" && op != spec.OpFail && !g.view.Converged() && g.sometimes(loneChanges, 2):
-		// Some rules are judged only after one change to a converged cluster, and
-		// some of those only once it has converged again.
-		g.steps = append([]scenario.Step{{Verb: scenario.Converge}}, g.steps...)
-		if g.oneIn(2) {
-			g.add(scenario.Converge, "")
-		}
+	case g.hello.Can(spec.Stepping) && g.oneIn(2):
+		g.add(scenario.LoopStep, "", scenario.Times.Is(g.count(1, 8)), scenario.Choice.Is(g.count(0, 255)))
+	case g.oneIn(3):
+		g.add(scenario.Settle, "", scenario.Rounds.Is(g.count(0, 2)))
 	}
 }
 

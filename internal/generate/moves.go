@@ -8,44 +8,90 @@ import (
 // move is one thing that a run can do next.
 type move struct {
 	trait  trait
+	sort   sort
 	weight int
 	draw   func(*Generator)
 }
 
+// sort is a set of moves that a plan may call for.
+type sort uint8
+
+const (
+	// creation and change are writes; an edit is a change to a service's spec.
+	creation sort = 1 << iota
+	change
+	edit
+	// mood is how agents behave, and incident what they report.
+	mood
+	incident
+	// pause lets time pass, and rest lets all of it pass.
+	pause
+	rest
+	other
+
+	write   = creation | change | edit
+	anySort = ^sort(0)
+)
+
 var moves = []move{
-	{always, 14, (*Generator).createService},
-	{always, 22, (*Generator).updateService},
-	{scaling, 14, (*Generator).scaleService},
-	{rollbacks, 4, (*Generator).rollBackService},
-	{removals, 4, removal(scenario.ServiceRemove)},
-	{removals, 1, (*Generator).tearDown},
+	{always, creation, 14, (*Generator).createService},
+	{always, edit, 22, (*Generator).updateService},
+	{scaling, edit, 12, (*Generator).scaleService},
+	{rollbacks, edit, 5, (*Generator).rollBackService},
+	{removals, change, 4, removal(scenario.ServiceRemove)},
+	{removals, change, 1, (*Generator).tearDown},
 
-	{networks, 10, (*Generator).createNetwork},
-	{networks, 2, (*Generator).removeNetwork},
-	{ingressChurn, 4, (*Generator).replaceIngress},
+	{networks, creation, 8, (*Generator).createNetwork},
+	{networks, change, 2, (*Generator).removeNetwork},
+	{ingressChurn, change, 4, (*Generator).replaceIngress},
 
-	{nodeLoss | fewNodes | manySlots, 3, (*Generator).joinNode},
-	{nodeLoss, 4, (*Generator).loseNode},
-	{drains, 6, (*Generator).updateNode},
-	{slowAgents, 6, (*Generator).slowAgents},
-	{badImages, 1, (*Generator).failingAgents},
-	{reports, 10, (*Generator).reportTask},
+	{nodeLoss | fewNodes | manySlots, change, 3, (*Generator).joinNode},
+	{nodeLoss, change, 4, (*Generator).loseNode},
+	{drains, change, 6, (*Generator).updateNode},
+	{slowAgents, mood, 6, (*Generator).slowAgents},
+	{badImages, mood, 1, (*Generator).failingAgents},
+	{reports, incident, 10, (*Generator).reportTask},
 
-	{secrets, 7, (*Generator).createSecret},
-	{secrets, 2, removal(scenario.SecretRemove)},
-	{configs, 5, (*Generator).createConfig},
-	{configs, 2, removal(scenario.ConfigRemove)},
-	{drivers, 3, (*Generator).changeDriver},
-	{volumes, 4, (*Generator).createVolume},
-	{volumes, 14, (*Generator).moveVolume},
-	{volumes, 1, removal(scenario.VolumeRemove)},
-	{streamLoss, 5, (*Generator).dropStream},
+	{secrets, creation, 5, (*Generator).createSecret},
+	{secrets, change, 2, removal(scenario.SecretRemove)},
+	{configs, creation, 3, (*Generator).createConfig},
+	{configs, change, 2, removal(scenario.ConfigRemove)},
+	{drivers, other, 3, (*Generator).changeDriver},
+	{volumes, creation, 2, (*Generator).createVolume},
+	{volumes, other, 18, (*Generator).moveVolume},
+	{volumes, change, 1, removal(scenario.VolumeRemove)},
+	{streamLoss, other, 5, (*Generator).dropStream},
 
-	{reads, 6, (*Generator).read},
-	{leaderChanges, 5, (*Generator).changeLeader},
-	{failedCommits, 5, (*Generator).failCommits},
-	{waits, 6, (*Generator).wait},
-	{always, 2, (*Generator).converge},
+	{reads, other, 6, (*Generator).read},
+	{leaderChanges, other, 5, (*Generator).changeLeader},
+	{failedCommits, other, 6, (*Generator).failCommits},
+	{waits, pause, 6, (*Generator).wait},
+	{always, rest, 2, (*Generator).converge},
+	{loneChanges, other, 14, (*Generator).planLoneChange},
+}
+
+// planLoneChange makes one change to a converged cluster and watches what comes
+// of it, since some rules are judged only then.
+func (g *Generator) planLoneChange() {
+	if len(g.view.Names(spec.KindService)) == 0 || g.contest != nil {
+		return
+	}
+	g.plan = []sort{rest}
+	if g.oneIn(3) {
+		g.plan = append(g.plan, mood)
+	}
+	g.plan = append(g.plan, pick(g, edit, edit, edit|change|incident))
+	for range pick(g, 0, 0, 1, 2, 4) {
+		g.plan = append(g.plan, mood|incident|pause)
+	}
+	g.plan = append(g.plan, rest)
+}
+
+// followWith has the next move be of some sort, unless there is a plan already.
+func (g *Generator) followWith(next sort) {
+	if len(g.plan) == 0 && g.contest == nil {
+		g.plan = []sort{next}
+	}
 }
 
 func removal(verb scenario.Verb) func(*Generator) {
@@ -112,6 +158,7 @@ func (g *Generator) changeLeader() {
 	case len(g.view.Names(spec.KindService)) == 0 && !g.oneIn(4):
 	case g.view.Leading() && g.oneIn(3):
 		g.add(scenario.LeaderStop, "")
+		g.followWith(write)
 	default:
 		g.add(scenario.LeaderChange, "")
 	}
@@ -127,6 +174,7 @@ func (g *Generator) failCommits() {
 		args = append(args, scenario.Times.Is(g.count(2, 4)))
 	}
 	g.add(scenario.CommitFail, "", args...)
+	g.followWith(write | incident)
 }
 
 // wait stops just short of, and just past, each timer that Swarm has.

@@ -22,7 +22,12 @@ func (g *Generator) fresh(kind spec.Kind) (string, bool) {
 	names := namesOf[kind]
 	switch {
 	case g.contest != nil:
-		return g.contested(kind), true
+		// Mostly a name that is free as the stretch begins.
+		name := g.contested(kind)
+		for tries := 0; tries < 2 && slices.Contains(g.view.Names(kind), name); tries++ {
+			name = pick(g, names...)
+		}
+		return name, true
 	case g.sometimes(clashes, 8):
 		name := pick(g, names...)
 		return pick(g, name, strings.ToUpper(name)), true
@@ -52,7 +57,7 @@ func (g *Generator) existing(kind spec.Kind) (string, bool) {
 	case kind == spec.KindNode && g.sometimes(clashes, 12):
 		return nodeName(g.between(1, g.nodes+1)), true
 	case kind == spec.KindNode:
-	case g.contest != nil && (len(names) == 0 || g.oneIn(2)):
+	case g.contest != nil && (len(names) == 0 && kind == spec.KindService || g.oneIn(5)):
 		return g.contested(kind), true
 	case g.sometimes(clashes, 12):
 		return pick(g, namesOf[kind]...), true

@@ -72,6 +72,9 @@ func (g *Generator) instructAgents(behaviour scenario.Text) {
 		args = append(args, scenario.Node.Is(scenario.Text(name)))
 	}
 	g.add(scenario.Agents, "", args...)
+	if behaviour != scenario.Obey {
+		g.followWith(write)
+	}
 }
 
 // someTask names a task, mostly one that has not ended, and says whether its

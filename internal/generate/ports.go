@@ -38,10 +38,19 @@ func (g *Generator) endpointMode(d *draft) {
 
 func (g *Generator) addPorts(d *draft) {
 	for range pick(g, 1, 1, 1, 2, 3) {
-		if p := g.port(); p.Mode == spec.PublishHost || !d.dnsrr() {
+		if p := g.port(); (p.Mode == spec.PublishHost || !d.dnsrr()) && !d.names(p) {
 			d.set(scenario.Publish.Is(p))
 		}
 	}
+}
+
+// names reports whether the service already names the port's number.
+func (d *draft) names(p scenario.Port) bool {
+	same := func(o spec.Port) bool { return p.Published != 0 && o.Published == p.Published && o.Protocol == p.Protocol }
+	return slices.ContainsFunc(d.ports(), same) || slices.ContainsFunc(d.args, func(a scenario.Arg) bool {
+		o, ok := scenario.Publish.Of(a)
+		return ok && same(spec.Port(o))
+	})
 }
 
 func (g *Generator) dropPort(d *draft) {

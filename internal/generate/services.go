@@ -45,7 +45,7 @@ var facets = []facet{
 	{replicas, 2, 0, (*Generator).resize},
 	{replicas, 2, 0, (*Generator).newImage},
 	{rollouts, 14, 0, (*Generator).newImage},
-	{badImages, 7, 1, (*Generator).badImage},
+	{badImages, 10, 1, (*Generator).badImage},
 	{restartPolicies, 2, 6, (*Generator).restartPolicy},
 	{rolloutSettings, 3, 7, func(g *Generator, d *draft) { g.rollout(d, scenario.Update) }},
 	{rolloutSettings, 1, 3, func(g *Generator, d *draft) { g.rollout(d, scenario.Rollback) }},
@@ -55,7 +55,7 @@ var facets = []facet{
 	{emptyBlocks, 4, 3, (*Generator).blankBlock},
 	{invalid, 6, 2, (*Generator).invalidField},
 	{unservable, 3, 1, (*Generator).unservableField},
-	{clashes, 4, 0, (*Generator).forbiddenChange},
+	{clashes, 7, 0, (*Generator).forbiddenChange},
 }
 
 func (g *Generator) createService() {

@@ -114,7 +114,7 @@ var traits = []struct {
 	{ingressChurn, 2, areas{addr, api}, areas{addr}, nil},
 	{legacyNetworks, 2, areas{addr, api}, areas{addr}, nil},
 	{dnsrr, 3, areas{addr, port}, nil, nil},
-	{requestedAddresses, 2, areas{addr}, areas{addr, slots}, nil},
+	{requestedAddresses, 3, areas{addr}, areas{addr, slots}, nil},
 
 	{replicas, 5, areas{addr, api, system}, areas{slots}, nil},
 	{scaling, 6, areas{slots}, areas{slots}, nil},
@@ -150,10 +150,10 @@ var traits = []struct {
 	{emptyBlocks, 2, allAreas, nil, nil},
 	{races, 3, allAreas, nil, abilities{spec.Log}},
 	{leaderChanges, 3, allAreas, nil, abilities{spec.LeaderChange}},
-	{failedCommits, 1, allAreas, nil, abilities{spec.CommitFailure}},
+	{failedCommits, 2, allAreas, nil, abilities{spec.CommitFailure}},
 	{lostReplies, 1, areas{api, system}, areas{api}, nil},
 	{waits, 4, areas{slots, tasks, update, system}, nil, abilities{spec.Clock}},
-	{loneChanges, 4, areas{slots, tasks, update}, nil, nil},
+	{loneChanges, 5, areas{slots, tasks, update}, nil, nil},
 }
 
 // drawTraits aims a run at one or two areas, and draws what it may do.
