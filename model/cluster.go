@@ -29,7 +29,9 @@ type Cluster struct {
 	ports     table[portNumber, []portUser]
 	addresses table[spec.NetworkID, keyed[netip.Addr, []holder]]
 	slots     table[spec.ServiceID, keyed[slotID, []spec.TaskID]]
-	placed    table[spec.NodeID, set[spec.TaskID]]
+	// departed has the names of removed services whose tasks linger.
+	departed table[spec.ID, string]
+	placed   table[spec.NodeID, set[spec.TaskID]]
 }
 
 // Apply returns the cluster after a commit. It judges nothing.
@@ -245,6 +247,9 @@ func (c Cluster) Name(ref spec.Ref) string {
 		return c.taskName(o.Task)
 	}
 	if name := nameOf(o); name != "" {
+		return name
+	}
+	if name, ok := c.departed.lookup(ref.ID); ok && ref.Kind == spec.KindService {
 		return name
 	}
 	return string(ref.ID)

@@ -20,6 +20,9 @@ func (c *Cluster) reindex(e edit) {
 	switch e.ref.Kind {
 	case spec.KindService:
 		c.reindexPorts(spec.ServiceID(e.ref.ID), e.old.Service, e.new.Service)
+		if e.deleted() && !e.created() {
+			c.depart(e.old.Service)
+		}
 	case spec.KindTask:
 		c.reindexTask(e.old.Task, e.new.Task)
 	case spec.KindNetwork:
@@ -43,6 +46,18 @@ func (c *Cluster) reindexName(e edit) {
 	}
 	if after != "" {
 		c.names = c.names.with(nameKey(e.ref.Kind, after), e.ref.ID)
+	}
+}
+
+func (c *Cluster) depart(s *spec.Service) {
+	for id := range c.departed.all {
+		if c.slots.has(spec.ServiceID(id)) {
+			break // Clearing a little at a time keeps each removal cheap.
+		}
+		c.departed = c.departed.without(id)
+	}
+	if c.slots.has(s.ID) {
+		c.departed = c.departed.with(spec.ID(s.ID), s.Spec.Name)
 	}
 }
 

@@ -142,6 +142,9 @@ func portList(ports []spec.Port) string {
 	var words []string
 	for _, p := range ports[:min(len(ports), shown)] {
 		word := fmt.Sprintf("%d:%d/%s", p.Published, p.Target, p.Protocol)
+		if p.Name != "" {
+			word += fmt.Sprintf(" %q", p.Name)
+		}
 		if !ingressPort(p) {
 			word += " (host)"
 		}

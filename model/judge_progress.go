@@ -92,7 +92,7 @@ func (j *judge) endpointConverged(x *explainer, s *spec.Service) bool {
 // lacked words what a service waits for although it could be had.
 func (j *judge) lacked(x *explainer, g gap, rule spec.RuleID) string {
 	if len(g.lackingVIPs) == 0 || rule == spec.RulePortsNoLeak {
-		return portList(g.lackingPorts) + ", which nobody has"
+		return portList(g.lackingPorts) + ", all free"
 	}
 	scarcest := slices.MinFunc(g.lackingVIPs, func(a, b spec.NetworkID) int { return int(x.rooms[a][0] - x.rooms[b][0]) })
 	return "an address, though " + x.shortage(scarcest, x.rooms[scarcest][0]+1)

@@ -17,8 +17,8 @@ func (j *judge) stranded(t *spec.Task) bool {
 func (j *judge) cleanedUp(id spec.ServiceID) {
 	left := first(j.cluster.TasksOf(id), func(t *spec.Task) bool { return !j.stranded(t) })
 	if j.broken(spec.RuleSlotsCleanup, left == nil) {
-		j.violate(spec.RuleSlotsCleanup, "a task of a removed service is still there: %s, desired %s",
-			left.State, left.Desired).about(taskRef(left.ID))
+		j.violate(spec.RuleSlotsCleanup, "task %s is still there, %s and desired %s, though its service was removed",
+			j.cluster.taskName(left), left.State, left.Desired).about(taskRef(left.ID))
 	}
 }
 
