@@ -95,6 +95,9 @@ func (t *toy) request(id spec.RequestID) *spec.Request {
 	case move < 9 && known.Service != nil:
 		req.Op, req.Object, req.Version = spec.OpUpdate, known.Ref().ID, known.Version()
 		req.Service, req.Rollback = t.spec(known.Service.Spec.Name, id), move == 8
+		if t.IntN(4) == 0 {
+			req.Version += spec.Version(t.IntN(5)) // A guess.
+		}
 	default:
 		req.Op, req.Kind, req.Object = []spec.Op{spec.OpGet, spec.OpRemove}[move/11], known.Ref().Kind, known.Ref().ID
 	}
@@ -210,6 +213,8 @@ func (t *toy) create(req *spec.Request) ([]spec.Object, spec.Code) {
 func (t *toy) update(req *spec.Request, s spec.Service) ([]spec.Object, spec.Code) {
 	old := s.Spec
 	switch {
+	case !req.Rollback && !t.fits(req.Service, s.ID):
+		return nil, spec.InvalidArgument
 	case req.Version != s.Version:
 		return nil, spec.OutOfSequence
 	case req.Rollback && s.Previous == nil:

@@ -79,15 +79,7 @@ func (v View) After(call Call) (views []View, objection string) {
 func (v View) step(call Call) ([]View, string) {
 	req, reply := call.Request, call.Reply
 	if req.Op == spec.OpUpdate {
-		// Only a version that has been passed is surely not the current one.
-		version := req.Version
-		if reply != nil && reply.Code == spec.OutOfSequence {
-			version++
-		}
-		old, exists := v.cluster.Get(subjectOf(req))
-		if exists && version > old.Version() && (version == req.Version || old.Version() == req.Version) {
-			v.store(restamped(old, old.Ref().ID, version), spec.Object{})
-		}
+		v.learnVersion(req, reply)
 	}
 	var objection string
 	switch {
@@ -111,6 +103,19 @@ func (v View) step(call Call) ([]View, string) {
 		return nil, objection
 	}
 	return []View{v}, ""
+}
+
+// learnVersion raises a lower bound as far as an update's outcome requires: to
+// the version quoted if that was accepted, and past it if it was refused.
+func (v *View) learnVersion(req *spec.Request, reply *spec.Reply) {
+	old, exists := v.cluster.Get(subjectOf(req))
+	switch code := orEmpty(reply).Code; {
+	case !exists:
+	case code == spec.Accepted && req.Version > old.Version():
+		v.store(restamped(old, req.Object, req.Version), spec.Object{})
+	case code == spec.OutOfSequence && req.Version == old.Version():
+		v.store(restamped(old, req.Object, req.Version+1), spec.Object{})
+	}
 }
 
 func subjectOf(req *spec.Request) spec.Ref { return spec.Ref{Kind: req.Kind, ID: req.Object} }
