@@ -50,7 +50,8 @@ const (
 	OpLose Op = "lose"
 	// OpReport (Node, Object, State) is an agent's report on a task. One on
 	// another node's task is refused; one that is stale, or on a task that
-	// does not exist, is refused or ignored.
+	// does not exist, is refused or ignored. An agent knows nothing of its own
+	// tasks before they are assigned.
 	OpReport Op = "report"
 	// OpConnect (Node) opens a ready node's assignment stream, in place of any
 	// that it has.
