@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/swarmspec/swarmspec/internal/campaign"
+	"github.com/swarmspec/swarmspec/internal/report"
+	"github.com/swarmspec/swarmspec/internal/run"
+	"github.com/swarmspec/swarmspec/internal/scenario"
+)
+
+type running struct {
+	judging
+	transcript report.Transcript
+	repeat     int
+}
+
+func runCommand() *cobra.Command {
+	var r running
+	cmd := &cobra.Command{
+		Use:     "run [flags] FILE... [-- TARGET ARGS...]",
+		Short:   "Run given scenarios, showing what each step did",
+		Example: "  swarmspec run --commits mine.swarm -- ./my-swarm",
+		RunE:    r.run,
+	}
+	cmd.Flags().BoolVar(&r.transcript.Commits, "commits", false, "show every commit")
+	cmd.Flags().BoolVar(&r.transcript.Streams, "streams", false, "show what each node is sent")
+	cmd.Flags().IntVar(&r.repeat, "repeat", 1, "run each scenario `N` times, and count how often each rule breaks")
+	r.addTargetFlags(cmd)
+	r.addFlags(cmd)
+	return cmd
+}
+
+func (r *running) run(cmd *cobra.Command, args []string) error {
+	files, err := r.aim(cmd, args)
+	switch {
+	case err != nil:
+		return err
+	case len(files) == 0:
+		return errors.New("name at least one scenario file; see `swarmspec run --help`")
+	case r.repeat < 1:
+		return errors.New("--repeat must be at least 1")
+	}
+	errs := []error{r.checkPaths()}
+	for _, file := range files {
+		s, err := scenario.Load(file)
+		s.Name = file
+		r.Suite, errs = append(r.Suite, s), append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	if r.json {
+		out = io.Discard
+	}
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	show := func(s scenario.Scenario) func(run.Progress) { return r.transcript.Follow(out, s) }
+	return r.finish(cmd, campaign.Replay(ctx, r.Options, r.repeat, show), false)
+}
