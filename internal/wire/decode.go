@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	fast "github.com/segmentio/encoding/json"
 )
 
 // ErrCut is a line that is well formed as far as it goes.
@@ -18,6 +20,12 @@ func Decode[T any](line []byte, v *T) error {
 	if len(line) == 0 || line[0] != '{' {
 		return errors.New("not a JSON object")
 	}
+	// Decoding is most of what a tester does, and this takes a third of the
+	// time. The standard library, with its better errors, judges what is left.
+	if rest, err := fast.Parse(line, v, fast.DisallowUnknownFields); err == nil && len(rest) == 0 {
+		return nil
+	}
+	*v = *new(T)
 	dec := json.NewDecoder(bytes.NewReader(line))
 	dec.DisallowUnknownFields()
 	if err := dec.Decode(v); err != nil {

@@ -3,12 +3,10 @@ package wire_test
 import (
 	"encoding"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"math"
 	"net/netip"
-	"os"
 	"reflect"
 	"strconv"
 	"testing"
@@ -16,23 +14,17 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmspec/swarmspec/internal/golden"
 	"github.com/swarmspec/swarmspec/internal/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
-
-var update = flag.Bool("update", false, "rewrite the JSON Schema")
 
 const schemaPath = "../../docs/protocol.schema.json"
 
 func TestTheSchemaIsCurrent(t *testing.T) {
 	want, err := json.MarshalIndent(generateSchema(t), "", "  ")
 	require.NoError(t, err)
-	if *update {
-		require.NoError(t, os.WriteFile(schemaPath, append(want, '\n'), 0o600))
-	}
-	got, err := os.ReadFile(schemaPath)
-	require.NoError(t, err)
-	require.JSONEq(t, string(want), string(got), "run: go test ./internal/wire -update")
+	golden.Check(t, schemaPath, string(want)+"\n")
 }
 
 // generateSchema gives every struct and every set of words a definition of
