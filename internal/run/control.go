@@ -34,7 +34,7 @@ func (r *Run) act(step scenario.Step) Outcome {
 	case spec.OpGet:
 		req.Object = r.names.resolve(req.Kind, step.Name)
 		if req.Kind == spec.KindTask {
-			req.Object, _ = r.taskNamed(step)
+			req.Object = spec.ID(r.taskNamed(step).ID)
 		}
 	case spec.OpList:
 	default:

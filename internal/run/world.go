@@ -89,12 +89,7 @@ func (r *Run) play(step scenario.Step) Outcome {
 		r.catchUp()
 		r.work(true)
 	case scenario.TaskReport:
-		req.Object, req.Node = r.taskNamed(step)
-		req.State = scenario.State.Get(step.Args)
-		if scenario.From.In(step.Args) {
-			req.Node = r.names.nodeID(string(scenario.From.Get(step.Args)))
-		}
-		return outcomeOf(r.call(req))
+		return r.reportTask(step)
 	default:
 		if step.Verb.Kind() == spec.KindVolume {
 			return r.moveVolume(step)
@@ -104,17 +99,30 @@ func (r *Run) play(step scenario.Step) Outcome {
 	return Outcome{}
 }
 
-// taskNamed finds a step's task and its node, and makes up what does not exist.
-func (r *Run) taskNamed(step scenario.Step) (spec.ID, spec.NodeID) {
+// taskNamed finds a step's task, or makes up one that does not exist.
+func (r *Run) taskNamed(step scenario.Step) *spec.Task {
 	r.catchUp()
-	id, node := spec.ID("no-such-task"), r.names.nodeID("node1")
 	if task := r.findTask(step.Name, scenario.Old.In(step.Args)); task != nil {
-		id = spec.ID(task.ID)
-		if task.Node != "" {
-			node = task.Node
-		}
+		return task
 	}
-	return id, node
+	return &spec.Task{ID: "no-such-task", Node: r.names.nodeID("node1"), State: spec.TaskAssigned}
+}
+
+// reportTask makes one report. It may come from the wrong node, but it is never
+// one that the right node's agent could not make.
+func (r *Run) reportTask(step scenario.Step) Outcome {
+	task := r.taskNamed(step)
+	req := spec.Request{Op: spec.OpReport, Object: spec.ID(task.ID), Node: task.Node, State: scenario.State.Get(step.Args)}
+	if scenario.From.In(step.Args) {
+		req.Node = r.names.nodeID(string(scenario.From.Get(step.Args)))
+	}
+	switch {
+	case req.State < spec.TaskAssigned || req.State > spec.TaskRejected:
+		return Outcome{Skipped: "no agent reports a task as " + req.State.String()}
+	case req.Node == task.Node && task.State < spec.TaskAssigned:
+		return Outcome{Skipped: "no agent knows of a task that is " + task.State.String()}
+	}
+	return outcomeOf(r.call(req))
 }
 
 func (r *Run) stopLeader() {
