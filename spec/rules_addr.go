@@ -73,7 +73,7 @@ var addrRules = []Rule{
 	},
 	{
 		ID: RuleAddrProgress, Level: Must, When: []Moment{OnConverged},
-		Text: "A network, service or live task that lacks its allocation is **blocked** by something " +
+		Text: "A network, service or live task that lacks its allocation is blocked by something " +
 			"the model can name: a full pool, a taken port, subnet or requested address, an invalid " +
 			"port, a missing or blocked network, a blocked service. That holds after a failed commit, " +
 			"and after something was freed, too.",
