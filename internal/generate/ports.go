@@ -46,7 +46,9 @@ func (g *Generator) addPorts(d *draft) {
 
 // names reports whether the service already names the port's number.
 func (d *draft) names(p scenario.Port) bool {
-	same := func(o spec.Port) bool { return p.Published != 0 && o.Published == p.Published && o.Protocol == p.Protocol }
+	same := func(o spec.Port) bool {
+		return p.Published != 0 && o.Published == p.Published && o.Protocol == p.Protocol
+	}
 	return slices.ContainsFunc(d.ports(), same) || slices.ContainsFunc(d.args, func(a scenario.Arg) bool {
 		o, ok := scenario.Publish.Of(a)
 		return ok && same(spec.Port(o))
