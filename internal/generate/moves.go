@@ -14,13 +14,15 @@ type move struct {
 }
 
 // sort is a set of moves that a plan may call for.
-type sort uint8
+type sort uint16
 
 const (
-	// creation and change are writes; an edit is a change to a service's spec.
+	// These are writes: an edit changes a service's spec, a placement a node,
+	// and a change anything else.
 	creation sort = 1 << iota
-	change
 	edit
+	placement
+	change
 	// mood is how agents behave, and incident what they report.
 	mood
 	incident
@@ -29,7 +31,7 @@ const (
 	rest
 	other
 
-	write   = creation | change | edit
+	write   = creation | edit | placement | change
 	anySort = ^sort(0)
 )
 
@@ -45,9 +47,9 @@ var moves = []move{
 	{networks, change, 2, (*Generator).removeNetwork},
 	{ingressChurn, change, 4, (*Generator).replaceIngress},
 
-	{nodeLoss | fewNodes | manySlots, change, 3, (*Generator).joinNode},
-	{nodeLoss, change, 4, (*Generator).loseNode},
-	{drains, change, 6, (*Generator).updateNode},
+	{nodeLoss | fewNodes | manySlots, placement, 3, (*Generator).joinNode},
+	{nodeLoss, placement, 4, (*Generator).loseNode},
+	{drains, placement, 6, (*Generator).updateNode},
 	{slowAgents, mood, 6, (*Generator).slowAgents},
 	{badImages, mood, 1, (*Generator).failingAgents},
 	{reports, incident, 10, (*Generator).reportTask},
@@ -67,7 +69,7 @@ var moves = []move{
 	{failedCommits, other, 6, (*Generator).failCommits},
 	{waits, pause, 6, (*Generator).wait},
 	{always, rest, 2, (*Generator).converge},
-	{loneChanges, other, 14, (*Generator).planLoneChange},
+	{loneChanges, other, 24, (*Generator).planLoneChange},
 }
 
 // planLoneChange makes one change to a converged cluster and watches what comes
@@ -80,7 +82,7 @@ func (g *Generator) planLoneChange() {
 	if g.oneIn(3) {
 		g.plan = append(g.plan, mood)
 	}
-	g.plan = append(g.plan, pick(g, edit, edit, edit|change|incident))
+	g.plan = append(g.plan, pick(g, edit, edit, edit, incident, placement, edit|change))
 	for range pick(g, 0, 0, 1, 2, 4) {
 		g.plan = append(g.plan, mood|incident|pause)
 	}

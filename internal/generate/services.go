@@ -200,6 +200,9 @@ func (g *Generator) newImage(d *draft) {
 
 func (g *Generator) badImage(d *draft) {
 	d.set(scenario.Image.Is(pick(g, scenario.BrokenImage, scenario.CrashingImage, scenario.BrokenImage, scenario.ExitingImage)))
+	if d.old != nil && g.sometimes(rolloutSettings, 2) {
+		g.rollout(d, scenario.Update)
+	}
 }
 
 func (g *Generator) restartPolicy(d *draft) {

@@ -127,7 +127,7 @@ var traits = []struct {
 	{restartPolicies, 5, areas{slots, tasks, update}, areas{slots}, nil},
 	{reports, 5, areas{slots, tasks, update, assign}, areas{slots, tasks}, nil},
 	{slowAgents, 4, areas{slots, tasks, update, addr, assign}, areas{slots, tasks}, nil},
-	{badImages, 4, areas{tasks, update}, areas{slots, tasks}, nil},
+	{badImages, 5, areas{tasks, update}, areas{slots, tasks}, nil},
 
 	{rollouts, 8, areas{update}, areas{slots}, nil},
 	{rolloutSettings, 7, areas{update}, areas{update}, nil},

@@ -92,7 +92,9 @@ func Scenario(ctx context.Context, sys spec.System, hello spec.Hello, sc scenari
 	r := newRun(ctx, sys, hello, opts)
 	r.scenario = scenario.Scenario{Name: sc.Name, Comment: sc.Comment, Settings: sc.Settings}
 	r.setUp(sc.Concurrent())
-	r.Do(sc.Steps...)
+	if r.Do(sc.Steps...); len(sc.Steps) == 0 {
+		r.inconclusive = "the scenario has no steps"
+	}
 	return r.Finish()
 }
 

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -90,13 +91,16 @@ type parser struct {
 }
 
 func (p *parser) read(line string) error {
+	if i := strings.IndexFunc(line, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }); i >= 0 {
+		return fmt.Errorf("a control character at %s, as in a binary file or coloured terminal output", excerpt(line[i:]))
+	}
 	if comment, ok := strings.CutPrefix(strings.TrimSpace(line), "#"); ok {
 		if !p.begun {
 			p.comment = append(p.comment, strings.TrimSpace(strings.ToValidUTF8(comment, "?")))
 		}
 		return nil
 	}
-	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+	if !utf8.ValidString(line) {
 		return errors.New("this is not UTF-8 text")
 	}
 	words, err := split(line)

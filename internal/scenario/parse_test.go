@@ -94,6 +94,7 @@ func TestAnErrorNamesTheLineAndTheCause(t *testing.T) {
 		"service create 'web":                      "a single quote is not closed",
 		"service create “web”":                     "a typographic quote",
 		"service create \xff":                      "not UTF-8",
+		"\x1b[32m# Green.":                         `a control character at "\x1b[32m`,
 		"task report web failed":                   "want SERVICE.SLOT",
 		"advance 9999h":                            "from 0s to 1000h",
 		"secret create key --size 9999999":         "from 0 to 2097152",
