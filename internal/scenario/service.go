@@ -80,10 +80,10 @@ var (
 		}
 	})
 
-	Network, NetworkDrop = networkFlags("network",
-		func(s *serviceSpec) *[]spec.NetworkRef { return &s.Task.Networks })
-	LegacyNetwork, LegacyNetworkDrop = networkFlags("legacy-network",
-		func(s *serviceSpec) *[]spec.NetworkRef { return &s.LegacyNetworks })
+	Network           = networkAddition("network", taskNetworks)
+	NetworkDrop       = networkRemoval("network", taskNetworks)
+	LegacyNetwork     = networkAddition("legacy-network", legacyNetworks)
+	LegacyNetworkDrop = networkRemoval("legacy-network", legacyNetworks)
 
 	Secret = valued("secret", parseMount).adding(spec.KindSecret, func(s *serviceSpec, v Mount, id Resolver) {
 		ref := spec.SecretRef{Secret: spec.SecretID(id(spec.KindSecret, v.Source)), Name: v.Source, File: v.File()}
@@ -100,8 +100,10 @@ var (
 		s.Task.Configs = without(s.Task.Configs, func(r spec.ConfigRef) bool { return spec.ID(r.Config) == id })
 	})
 
-	SecretResource, SecretResourceDrop = resourceFlags(spec.KindSecret)
-	ConfigResource, ConfigResourceDrop = resourceFlags(spec.KindConfig)
+	SecretResource     = resourceAddition(spec.KindSecret)
+	SecretResourceDrop = resourceRemoval(spec.KindSecret)
+	ConfigResource     = resourceAddition(spec.KindConfig)
+	ConfigResourceDrop = resourceRemoval(spec.KindConfig)
 )
 
 var (
@@ -210,23 +212,36 @@ func blockFlag(name string, present bool) Option[Text] {
 	})
 }
 
-func networkFlags(name string, field func(*serviceSpec) *[]spec.NetworkRef) (Option[Attachment], Option[Text]) {
-	add := valued(name, parseAttachment).adding(spec.KindNetwork, func(s *serviceSpec, v Attachment, id Resolver) {
-		ref := spec.NetworkRef{Network: spec.NetworkID(id(spec.KindNetwork, v.Network)), Aliases: v.Aliases, Address: v.Address}
+type networkList func(*serviceSpec) *[]spec.NetworkRef
+
+func taskNetworks(s *serviceSpec) *[]spec.NetworkRef   { return &s.Task.Networks }
+func legacyNetworks(s *serviceSpec) *[]spec.NetworkRef { return &s.LegacyNetworks }
+
+func (list networkList) drop(s *serviceSpec, id spec.ID) {
+	*list(s) = without(*list(s), func(r spec.NetworkRef) bool { return spec.ID(r.Network) == id })
+}
+
+func networkAddition(name string, list networkList) Option[Attachment] {
+	return valued(name, parseAttachment).adding(spec.KindNetwork, func(s *serviceSpec, v Attachment, resolve Resolver) {
 		// As in Docker's client, a service is never on one network twice.
-		*field(s) = append(without(*field(s), func(r spec.NetworkRef) bool { return r.Network == ref.Network }), ref)
-	})
-	return add, removal(name, spec.KindNetwork, func(s *serviceSpec, id spec.ID) {
-		*field(s) = without(*field(s), func(r spec.NetworkRef) bool { return spec.ID(r.Network) == id })
+		id := resolve(spec.KindNetwork, v.Network)
+		list.drop(s, id)
+		*list(s) = append(*list(s), spec.NetworkRef{Network: spec.NetworkID(id), Aliases: v.Aliases, Address: v.Address})
 	})
 }
 
-func resourceFlags(kind spec.Kind) (add, remove Option[Text]) {
-	name := string(kind) + "-resource"
-	add = valued(name, parseText).adding(kind, func(s *serviceSpec, v Text, id Resolver) {
+func networkRemoval(name string, list networkList) Option[Text] {
+	return removal(name, spec.KindNetwork, list.drop)
+}
+
+func resourceAddition(kind spec.Kind) Option[Text] {
+	return valued(string(kind)+"-resource", parseText).adding(kind, func(s *serviceSpec, v Text, id Resolver) {
 		s.Task.Resources = with(s.Task.Resources, spec.Ref{Kind: kind, ID: id(kind, string(v))})
 	})
-	return add, removal(name, kind, func(s *serviceSpec, id spec.ID) {
+}
+
+func resourceRemoval(kind spec.Kind) Option[Text] {
+	return removal(string(kind)+"-resource", kind, func(s *serviceSpec, id spec.ID) {
 		s.Task.Resources = without(s.Task.Resources, func(r spec.Ref) bool { return r == spec.Ref{Kind: kind, ID: id} })
 	})
 }
