@@ -49,7 +49,7 @@ func (t *trial) options() shrink.Options {
 	if t.hang {
 		return shrink.Options{Budget: 150, Replays: 3}
 	}
-	return shrink.Options{Budget: 1500, Replays: 10}
+	return shrink.Options{Budget: 800, Replays: 10}
 }
 
 func (t *trial) try(s scenario.Scenario) (steps int, failed bool) {

@@ -36,19 +36,21 @@ type Result struct {
 }
 
 // mostTries bounds the runs given to one candidate of an elusive fault.
-const mostTries = 6
+const mostTries = 5
 
 // exotic features go first, so that a fault that can be had without them is
 // shown without them.
 var exotic = []string{"clients", "concurrent", "commit-fail", "lose-reply", "race", "step", "leader-stop", "leader-change"}
 
 type shrinker struct {
-	ctx    context.Context
-	try    Try
-	best   scenario.Scenario
-	budget int
-	// tries is how many runs a candidate gets to show the fault.
-	tries int
+	ctx  context.Context
+	try  Try
+	best scenario.Scenario
+	// trail is the earlier bests.
+	trail           []scenario.Scenario
+	budget, replays int
+	// A candidate must show the fault proofs times, each within tries runs.
+	proofs, tries int
 	// refuted holds the candidates that have had those runs.
 	refuted map[string]bool
 }
@@ -56,23 +58,48 @@ type shrinker struct {
 // Shrink reduces a scenario that has shown a fault. It returns the best that it
 // has when ctx is done.
 func Shrink(ctx context.Context, start scenario.Scenario, try Try, opts Options) Result {
-	s := &shrinker{ctx: ctx, try: try, best: start, budget: opts.Budget}
-	result := s.replay(min(2, opts.Replays))
-	if result.Reproduced < result.Replays {
-		result = s.replay(opts.Replays)
-	}
+	s := &shrinker{ctx: ctx, try: try, best: start, budget: opts.Budget, replays: opts.Replays}
+	result := s.replay(1)
 	if result.Reproduced == 0 {
-		result.Unfinished = true
+		if result = s.replay(s.replays); result.Reproduced == 0 {
+			result.Unfinished = true
+			return result
+		}
+	}
+	// Most faults show every time, so the first round believes what it sees.
+	result = s.round(triesFor(result), 1)
+	if result.Unfinished || result.Reproduced == result.Replays {
 		return result
 	}
-	// A smaller scenario may prove more elusive, and deserve another round.
-	for triesFor(result) > s.tries && !s.spent() {
-		s.tries, s.refuted = triesFor(result), map[string]bool{}
-		s.reduce()
-		result = s.replay(opts.Replays)
+	// This one does not: candidates were refuted, or adopted, by luck.
+	if elusive(result) {
+		result = s.retreat(result)
 	}
-	result.Unfinished = s.spent()
+	return s.round(max(2, triesFor(result)), 2)
+}
+
+func (s *shrinker) round(tries, proofs int) Result {
+	s.tries, s.proofs, s.refuted = tries, proofs, map[string]bool{}
+	s.reduce()
+	unfinished := s.spent()
+	result := s.replay(s.replays)
+	result.Unfinished = unfinished || result.Replays < s.replays
 	return result
+}
+
+func elusive(r Result) bool { return 4*r.Reproduced < r.Replays }
+
+// retreat goes back to an earlier best that shows the fault more readily, if
+// there is one.
+func (s *shrinker) retreat(from Result) Result {
+	for back := 1; back <= len(s.trail); back *= 2 {
+		s.best = s.trail[len(s.trail)-back]
+		if result := s.replay(3); result.Reproduced == 3 {
+			return result
+		}
+	}
+	s.best = from.Scenario
+	return from
 }
 
 // triesFor gives a candidate that reproduces equally well about an 80% chance.
@@ -80,7 +107,7 @@ func triesFor(r Result) int {
 	if r.Reproduced == r.Replays {
 		return 1
 	}
-	return min(mostTries, 1+3*r.Replays/max(1, 2*r.Reproduced))
+	return min(mostTries, (3*r.Replays+2*r.Reproduced-1)/max(1, 2*r.Reproduced))
 }
 
 func (s *shrinker) replay(times int) Result {
@@ -107,7 +134,8 @@ func (s *shrinker) reduce() {
 			s.adopt(Without(s.best, feature))
 		}
 	}
-	for size := len(s.best.Steps) / 2; size > 1; size = min(size, len(s.best.Steps)) / 2 {
+	s.dropObjects()
+	for size := len(s.best.Steps) / 4; size > 1; size = min(size, len(s.best.Steps)) / 2 {
 		s.dropSteps(size)
 	}
 	for progress := true; progress && !s.spent(); {
@@ -128,29 +156,52 @@ func (s *shrinker) dropSteps(size int) (progress bool) {
 	return progress
 }
 
-// dropObjects tries to do without all steps on one object, which may only be
-// able to go together: a create and its removal, say.
-func (s *shrinker) dropObjects() bool {
+// dropObjects tries to do without all steps on each object, the busiest first.
+// Few objects have a part in a fault, so this takes the most for the fewest
+// runs. It also gets the steps that can only go together.
+func (s *shrinker) dropObjects() (progress bool) {
+	object := func(step scenario.Step) string {
+		name, _ := scenario.SplitTask(step.Name)
+		return name
+	}
+	var objects []string
+	steps := map[string]int{}
 	for _, step := range s.best.Steps {
-		candidate := s.best
-		candidate.Steps = slices.DeleteFunc(slices.Clone(s.best.Steps), func(other scenario.Step) bool {
-			return other.Name == step.Name
-		})
-		if s.adopt(candidate) {
-			return true
+		if steps[object(step)]++; steps[object(step)] == 2 {
+			objects = append(objects, object(step))
 		}
 	}
-	return false
+	slices.SortStableFunc(objects, func(a, b string) int { return steps[b] - steps[a] })
+	for _, name := range objects {
+		candidate := s.best
+		candidate.Steps = slices.DeleteFunc(slices.Clone(s.best.Steps), func(step scenario.Step) bool { return object(step) == name })
+		progress = s.adopt(candidate) || progress
+	}
+	return progress
 }
 
 func (s *shrinker) simplify() (progress bool) {
-	for !s.spent() && slices.ContainsFunc(s.best.SimplerWhole(), s.adopt) {
-		progress = true
+	progress = s.adoptEach(func() []scenario.Scenario { return s.best.SimplerWhole() })
+	for i := 0; i < len(s.best.Steps); i++ {
+		progress = s.adoptEach(func() (variants []scenario.Scenario) {
+			if i >= len(s.best.Steps) {
+				return nil
+			}
+			for _, step := range s.best.Steps[i].Simpler() {
+				variants = append(variants, splice(s.best, i, i+1, step))
+			}
+			return variants
+		}) || progress
 	}
-	for i := 0; i < len(s.best.Steps) && !s.spent(); {
-		inPlace := func(step scenario.Step) bool { return s.adopt(splice(s.best, i, i+1, step)) }
-		if slices.ContainsFunc(s.best.Steps[i].Simpler(), inPlace) {
-			progress = true
+	return progress
+}
+
+// adoptEach goes through the variants of the best once. After a success it
+// keeps its place, since those that failed before would mostly fail again.
+func (s *shrinker) adoptEach(variants func() []scenario.Scenario) (progress bool) {
+	for i, list := 0, variants(); i < len(list) && !s.spent(); {
+		if s.adopt(list[i]) {
+			progress, list = true, variants()
 		} else {
 			i++
 		}
@@ -158,18 +209,14 @@ func (s *shrinker) simplify() (progress bool) {
 	return progress
 }
 
-// adopt makes the candidate the best if it shows the fault twice. Once could be
-// luck, and would trade a scenario that reproduces for one that hardly does.
+// adopt makes the candidate the best if it shows the fault.
 func (s *shrinker) adopt(candidate scenario.Scenario) bool {
-	if s.spent() {
-		return false
-	}
 	text := candidate.String()
-	if s.refuted[text] {
+	if s.spent() || s.refuted[text] || text == s.best.String() {
 		return false
 	}
 	needed := 0
-	for range 2 {
+	for range s.proofs {
 		steps, failed := s.shows(candidate)
 		if !failed {
 			s.refuted[text] = true
@@ -177,6 +224,7 @@ func (s *shrinker) adopt(candidate scenario.Scenario) bool {
 		}
 		needed = max(needed, steps)
 	}
+	s.trail = append(s.trail, s.best)
 	s.best = splice(candidate, min(needed, len(candidate.Steps)), len(candidate.Steps))
 	return true
 }

@@ -77,6 +77,20 @@ func TestAFaultThatShowsOneTimeInThreeStillShrinks(t *testing.T) {
 	assert.InDelta(t, 1.0/3, float64(reproduced)/float64(replays), 0.05)
 }
 
+func TestAScenarioThatReproducesIsNotTradedForALuckyOne(t *testing.T) {
+	lucky := true
+	result := Shrink(t.Context(), parse(t, long), func(s scenario.Scenario) (int, bool) {
+		if lucky && len(s.Steps) == 1 {
+			lucky = false
+			return 1, true
+		}
+		return removalFault(s)
+	}, plenty)
+	assert.False(t, lucky)
+	assert.Equal(t, minimal, result.Scenario.String())
+	assert.Equal(t, 10, result.Reproduced)
+}
+
 func TestTheWayThatNeedsNoFaultIsPreferred(t *testing.T) {
 	// Either the last step alone shows it, or the two before.
 	start := parse(t, "service create web --replicas 2\nservice rm web\ncommit fail\n")
@@ -95,7 +109,7 @@ func TestTheBudgetBoundsTheRuns(t *testing.T) {
 	runs := 0
 	result := Shrink(t.Context(), parse(t, long), counting(&runs, removalFault), Options{Budget: 9, Replays: 2})
 	assert.True(t, result.Unfinished)
-	assert.Equal(t, 2+9+2, runs)
+	assert.Equal(t, 1+9+2, runs)
 	assert.Less(t, len(result.Scenario.Steps), len(parse(t, long).Steps))
 }
 
