@@ -226,6 +226,11 @@ func (j *judge) noteService(id spec.ServiceID, old, new *spec.Service) {
 	if old == nil || !slices.EqualFunc(networksOf(&old.Spec), networksOf(&new.Spec), spec.NetworkRef.Equal) {
 		m.networksSince = j.tick
 	}
+	for _, ref := range new.Spec.LegacyNetworks {
+		if !slices.ContainsFunc(m.legacy, ref.Equal) {
+			m.legacy = plus(m.legacy, ref)
+		}
+	}
 	m.startFirst = m.startFirst || j.sight.blind ||
 		updateConfig(new.Spec.Update).Order == spec.StartFirst || updateConfig(new.Spec.Rollback).Order == spec.StartFirst
 	m.keepPorts = m.keepPorts.narrowed(portsOf(&new.Spec))

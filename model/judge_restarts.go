@@ -189,7 +189,7 @@ func (j *judge) restarted(s *spec.Service, end *ending, t *spec.Task) {
 		flaw = "though its restart policy forbids that"
 	case !t.Spec.Equal(&s.Spec.Task):
 		flaw = "from a spec that is not the current one"
-	case t.Slot == 0 && !eligible(j.cluster.Node(t.Node)):
+	case t.Slot == 0 && !eligible(j.cluster.Node(t.Node)) && !eligible(j.rest.cluster.Node(t.Node)):
 		flaw = "on a node that is not ready and active"
 	}
 	if j.broken(spec.RuleTasksRestart, flaw == "") {

@@ -88,6 +88,8 @@ type serviceMemory struct {
 	// Every spec since these ticks has had an ingress port, or the present
 	// networks.
 	ingressSince, networksSince tick
+	// legacy has every entry that its legacy network list has had.
+	legacy []spec.NetworkRef
 	// served is false from a change of spec to the next change of endpoint.
 	served bool
 	probe  bool

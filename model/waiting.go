@@ -196,6 +196,10 @@ func (x *explainer) newTask(t *spec.Task, s *spec.Service) string {
 	networks := t.Spec.Networks
 	if len(networks) == 0 {
 		networks = s.Spec.LegacyNetworks
+		if outdated(t, &s.Spec) {
+			// It may be meant for the list of the spec that it was made from.
+			networks = x.services.get(s.ID).legacy
+		}
 	}
 	made := orEmpty(orEmpty(t.Endpoint).Spec)
 	if x.target.Covers(spec.AreaAddr) && (needsIngress(&s.Spec) || slices.ContainsFunc(made.Ports, ingressPort)) {
