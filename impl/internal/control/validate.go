@@ -1,0 +1,147 @@
+package control
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/swarmspec/swarmspec/impl/internal/refusal"
+	"github.com/swarmspec/swarmspec/impl/internal/store"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// The largest values that a spec may hold. They are far above real use, and
+// keep a slip of the finger from filling the memory with tasks.
+const (
+	MaxReplicas    = 250_000
+	MaxParallelism = MaxReplicas
+)
+
+func require(ok bool, otherwise string) error {
+	if ok {
+		return nil
+	}
+	return refusal.Invalid("%s", otherwise)
+}
+
+func atMost(what string, value, limit uint64) error {
+	if value > limit {
+		return refusal.Invalid("%s %d is over the limit of %d", what, value, limit)
+	}
+	return nil
+}
+
+func validKind(kind spec.Kind) error { return require(store.KnownKind(kind), "the kind is unknown") }
+
+func validDNSName(name string) error  { return validName(name, 63, "-_") }
+func validFileName(name string) error { return validName(name, 64, "-_.") }
+
+func validName(name string, longest int, inner string) error {
+	ok := name != "" && len(name) <= longest
+	for i, c := range name {
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		ok = ok && (alphanumeric || i > 0 && i < len(name)-1 && strings.ContainsRune(inner, c))
+	}
+	if !ok {
+		return refusal.Invalid("a name must be 1 to %d letters and digits, with any of %q inside", longest, inner)
+	}
+	return nil
+}
+
+const (
+	hostLabel     = `[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?`
+	pathComponent = `[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*`
+)
+
+// imageReference is [registry[:port]/]path[:tag][@digest].
+var imageReference = regexp.MustCompile(`^(?:` + hostLabel + `(?:\.` + hostLabel + `)*(?::[0-9]+)?/)?` +
+	pathComponent + `(?:/` + pathComponent + `)*(?::\w[\w.-]{0,127})?(?:@sha256:[0-9a-f]{64})?$`)
+
+func validService(s *spec.ServiceSpec) error {
+	return cmp.Or(
+		validDNSName(s.Name),
+		require(s.Mode == spec.Replicated || s.Mode == spec.Global, "a service must be replicated or global"),
+		atMost("replica count", s.Replicas, MaxReplicas),
+		validTask(&s.Task),
+		validEndpoint(s.Endpoint),
+		validUpdate(s.Update),
+		validUpdate(s.Rollback),
+	)
+}
+
+func validTask(t *spec.TaskSpec) error {
+	return cmp.Or(
+		require(imageReference.MatchString(t.Image), "the image reference is missing or malformed"),
+		require(t.Restart == nil || !negative(t.Restart.Delay) && t.Restart.Window >= 0, "a restart delay or window is negative"),
+		require(distinct(t.Secrets, func(r spec.SecretRef) (string, bool) { return r.File, true }), "two secrets have one file"),
+		require(distinct(t.Configs, func(r spec.ConfigRef) (string, bool) { return r.File, true }), "two configs have one file"),
+	)
+}
+
+func negative(d *time.Duration) bool { return d != nil && *d < 0 }
+
+// distinct reports whether those items that have a key all have different ones.
+func distinct[T any, K comparable](items []T, key func(T) (K, bool)) bool {
+	seen := map[K]bool{}
+	for _, item := range items {
+		k, ok := key(item)
+		if ok && seen[k] {
+			return false
+		}
+		seen[k] = ok
+	}
+	return true
+}
+
+func validEndpoint(e *spec.EndpointSpec) (err error) {
+	if e == nil {
+		return nil
+	}
+	for _, p := range e.Ports {
+		err = cmp.Or(err,
+			require(p.Protocol <= spec.SCTP && p.Mode <= spec.PublishHost, "a port's protocol or mode is unknown"),
+			atMost("port", uint64(max(p.Published, p.Target)), math.MaxUint16),
+			require(e.Mode != spec.EndpointDNSRR || p.Mode == spec.PublishHost, "a dnsrr service cannot have an ingress port"),
+		)
+	}
+	named := func(p spec.Port) (store.PortNumber, bool) { return store.NumberOf(p), p.Published != 0 }
+	return cmp.Or(err, require(distinct(e.Ports, named), "a port is published twice"))
+}
+
+func validUpdate(c *spec.UpdateConfig) error {
+	if c == nil {
+		return nil
+	}
+	return cmp.Or(
+		atMost("parallelism", c.Parallelism, MaxParallelism),
+		require(c.Delay >= 0 && !negative(c.Monitor), "an update delay or monitor period is negative"),
+		require(c.MaxFailureRatio >= 0 && c.MaxFailureRatio <= 1, "a failure ratio must be from 0 to 1"),
+	)
+}
+
+func validNetwork(n *spec.NetworkSpec) error {
+	if _, err := store.ParseSubnets(n); err != nil {
+		return refusal.Invalid("%w", err)
+	}
+	return validDNSName(n.Name)
+}
+
+func validSecret(s *spec.SecretSpec) error {
+	if s.Driver != "" {
+		return validFileName(s.Name)
+	}
+	return cmp.Or(validFileName(s.Name), validData(s.Data, spec.SecretSizeLimit))
+}
+
+func validConfig(c *spec.ConfigSpec) error {
+	return cmp.Or(validFileName(c.Name), validData(c.Data, spec.ConfigSizeLimit))
+}
+
+func validData(data spec.Payload, limit int) error {
+	if len(data.Bytes) == 0 || len(data.Bytes) >= limit {
+		return refusal.Invalid("the data must be from 1 to %d bytes", limit-1)
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package orchestrator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/swarmspec/swarmspec/impl/internal/store"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+const (
+	defaultRestartDelay = 5 * time.Second
+	// stopPatience is how long a task waits for those before it to stop.
+	stopPatience = time.Minute
+)
+
+// tend makes the next move in a slot, and reports whether there was one.
+func (t *turn) tend(sl *slot) bool {
+	var moved bool
+	if t.stored == nil || sl.node != "" && t.tx.Node(sl.node) == nil {
+		moved = t.vacate(sl) || t.reap(sl)
+	} else {
+		moved = t.restart(sl) || t.fillGlobal(sl) || t.handOver(sl) || t.reap(sl) || t.start(sl)
+	}
+	if moved {
+		t.assume(sl)
+	}
+	return moved
+}
+
+// assume rests a move on those of a slot's tasks that others may still write.
+func (t *turn) assume(sl *slot) {
+	for _, task := range sl.tasks {
+		if task.Unended() {
+			t.tx.Assume(task)
+		}
+	}
+}
+
+func restartPolicy(s *spec.TaskSpec) spec.RestartPolicy {
+	if s.Restart == nil {
+		return spec.RestartPolicy{Condition: spec.RestartAny}
+	}
+	return *s.Restart
+}
+
+// restart retires a live task that has ended or lost its node, and replaces it
+// in the same commit. No state in between could be taken for an empty slot.
+func (t *turn) restart(sl *slot) bool {
+	i := slices.IndexFunc(sl.tasks, func(task *store.Task) bool {
+		return task.Live() && (!task.Unended() || task.Node != "" && !t.tx.Node(task.Node).Hospitable())
+	})
+	if i < 0 {
+		return false
+	}
+	task := sl.tasks[i]
+	retired := task.WithDesired(spec.TaskShutdown)
+	retired.NotBefore = after(t.tx.Now, t.restartDelay(task))
+	switch head, live := t.head(sl); {
+	case task != head:
+		// A start-first update has already made its successor.
+	case !t.mayRestart(task):
+		if live == 1 {
+			retired.Succession = store.Final
+		}
+	case sl.node != "" && !t.tx.Node(sl.node).Eligible():
+		if live == 1 {
+			retired.Succession = store.Owed
+		}
+	default:
+		t.tx.Update(task, retired)
+		t.tx.Create(t.successor(retired))
+		return true
+	}
+	t.tx.Update(task, retired)
+	return true
+}
+
+func (t *turn) restartDelay(task *store.Task) time.Duration {
+	if task.Unended() && t.tx.Node(task.Node).Spec.Availability == spec.Drain {
+		return 0
+	}
+	if delay := restartPolicy(task.Spec).Delay; delay != nil {
+		return *delay
+	}
+	return defaultRestartDelay
+}
+
+func (t *turn) mayRestart(task *store.Task) bool {
+	policy := restartPolicy(task.Spec)
+	wanted := policy.Condition == spec.RestartAny ||
+		policy.Condition == spec.RestartOnFailure && task.State != spec.TaskComplete
+	return wanted && (policy.MaxAttempts == 0 || uint64(len(t.attempts(task))) < policy.MaxAttempts)
+}
+
+// attempts returns the restarts that still count against a task's policy.
+func (t *turn) attempts(task *store.Task) []time.Duration {
+	window, attempts := restartPolicy(task.Spec).Window, task.Restarts
+	for window > 0 && len(attempts) > 0 && t.tx.Now-attempts[0] >= window {
+		attempts = attempts[1:]
+	}
+	return attempts
+}
+
+func (t *turn) successor(retired *store.Task) *store.Task {
+	task := t.newTask(keyOf(retired), spec.TaskReady)
+	task.NotBefore = retired.NotBefore
+	if restartPolicy(task.Spec).MaxAttempts > 0 {
+		task.Restarts = append(slices.Clone(t.attempts(retired)), t.tx.Now)
+	}
+	return task
+}
+
+// fillGlobal gives an eligible node the task of a global service that it lacks.
+func (t *turn) fillGlobal(sl *slot) bool {
+	if sl.node == "" || !t.tx.Node(sl.node).Eligible() {
+		return false
+	}
+	switch head, _ := t.head(sl); {
+	case head == nil:
+		t.tx.Create(t.newTask(sl.slotKey, spec.TaskRunning))
+	case head.Succession == store.Owed:
+		t.tx.Create(t.successor(head))
+	default:
+		return false
+	}
+	return true
+}
+
+// start tells a task to run once its delay is over and the tasks that it
+// replaces have stopped.
+func (t *turn) start(sl *slot) bool {
+	stopping := func(task *store.Task) bool {
+		return !task.Live() && task.Unended() && t.tx.Node(task.Node).Ready()
+	}
+	return t.tell(sl, spec.TaskRunning, func(task *store.Task) bool {
+		return t.reached(task.NotBefore) &&
+			(!slices.ContainsFunc(sl.tasks, stopping) || t.reached(after(task.Created, stopPatience)))
+	})
+}

@@ -1,0 +1,194 @@
+package orchestrator
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/swarmspec/swarmspec/impl/internal/pool"
+	"github.com/swarmspec/swarmspec/impl/internal/queue"
+	"github.com/swarmspec/swarmspec/impl/internal/store"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// service is a service's tasks by slot, and the slots by what may happen to
+// them next, so that no move has to look at all of them.
+type service struct {
+	id spec.ServiceID
+	// stored is nil once the service is removed.
+	stored *store.Service
+	slots  map[slotKey]*slot
+	due    queue.Set[*slot]
+	allDue bool
+	alarm  alarm
+
+	filled  pool.Pool[uint64]
+	spread  spread
+	rollout rollout
+}
+
+// slotKey is a number in a replicated service, and a node in a global one.
+type slotKey struct {
+	number uint64
+	node   spec.NodeID
+}
+
+func keyOf(t *store.Task) slotKey {
+	if t.Slot != 0 {
+		return slotKey{number: t.Slot}
+	}
+	return slotKey{node: t.Node}
+}
+
+type slot struct {
+	slotKey
+	// tasks has the oldest first.
+	tasks []*store.Task
+	alarm alarm
+	seat  seat
+	phase phase
+}
+
+func (s *service) global() bool { return s.stored != nil && s.stored.Spec.Mode == spec.Global }
+
+func (s *service) slot(key slotKey) *slot {
+	sl := s.slots[key]
+	if sl == nil {
+		sl = &slot{slotKey: key}
+		sl.alarm, sl.seat = alarm{service: s, slot: sl}, seat{slot: sl}
+		if s.slots == nil {
+			s.slots = map[slotKey]*slot{}
+		}
+		s.slots[key] = sl
+	}
+	return sl
+}
+
+func (s *service) observe(current *store.Service) {
+	before := s.stored
+	s.stored = current
+	if before == nil || current == nil {
+		s.allDue = true
+		return
+	}
+	if before.Generation != current.Generation {
+		s.rollout.begin()
+	}
+	// Scaling, the commonest change, must not cost a look at every slot.
+	if !before.Spec.Task.Equal(&current.Spec.Task) || !before.Spec.Endpoint.Equal(current.Spec.Endpoint) ||
+		settings(before).Order != settings(current).Order {
+		s.allDue = true
+	}
+}
+
+func (s *service) markAllDue(v *store.View) {
+	s.allDue = false
+	if s.global() {
+		for _, node := range v.List(spec.KindNode) {
+			s.slot(slotKey{node: node.(*store.Node).ID})
+		}
+	}
+	for _, sl := range slices.SortedFunc(maps.Values(s.slots), compareSlots) {
+		s.due.Add(sl)
+	}
+}
+
+func compareSlots(a, b *slot) int {
+	return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.node, b.node))
+}
+
+func (s *service) observeTask(before, current *store.Task) {
+	sl := s.slot(keyOf(cmp.Or(current, before)))
+	switch i := slices.Index(sl.tasks, before); {
+	case before == nil:
+		sl.tasks = append(sl.tasks, current)
+	case current == nil:
+		sl.tasks = slices.Delete(sl.tasks, i, i+1)
+	default:
+		sl.tasks[i] = current
+	}
+	s.due.Add(sl)
+	if s.stored != nil && current.Live() && current.Generation == s.stored.Generation {
+		s.rollout.observe(before, current, settings(s.stored))
+	}
+}
+
+// upToDate reports whether a task is what the service's spec would make now.
+func (s *service) upToDate(t *store.Task) bool {
+	return t.Spec.Equal(&s.stored.Spec.Task) && store.EndpointOf(t.Endpoint).Spec.Equal(s.stored.Spec.Endpoint)
+}
+
+// head returns the task that a slot stands or falls with, and the number of its
+// live tasks. That is the newest live one, one that is up to date before any
+// other, or else the last to have had no successor. A slot with a head is filled.
+func (s *service) head(sl *slot) (head *store.Task, live int) {
+	for _, task := range sl.tasks {
+		switch {
+		case task.Live():
+			if live == 0 || s.upToDate(task) || !s.upToDate(head) {
+				head = task
+			}
+			live++
+		case live == 0 && task.Desired != spec.TaskRemove && task.Succession != store.Succeeded:
+			head = task
+		}
+	}
+	return head, live
+}
+
+// file enters a slot that is in order in the service's counts.
+func (t *turn) file(sl *slot) {
+	head, live := t.head(sl)
+	t.rollout.file(sl, t.phaseOf(sl, head, live))
+	switch {
+	case sl.number == 0:
+	case head == nil:
+		t.filled.Release(sl.number)
+		t.spread.remove(&sl.seat)
+	default:
+		t.filled.Take(sl.number)
+		node := head.Node
+		if live > 1 {
+			node = ""
+		}
+		t.spread.put(&sl.seat, node, slices.ContainsFunc(sl.tasks, running))
+	}
+	if len(sl.tasks) == 0 {
+		delete(t.slots, sl.slotKey)
+	}
+}
+
+func running(t *store.Task) bool { return t.Live() && t.State == spec.TaskRunning }
+
+// newTask makes a task from the current spec.
+func (t *turn) newTask(key slotKey, desired spec.TaskState) *store.Task {
+	task := &store.Task{Created: t.tx.Now, Task: spec.Task{
+		ID:      spec.TaskID(t.tx.NewID(spec.KindTask)),
+		Service: t.id,
+		Slot:    key.number,
+		Node:    key.node,
+		Spec:    &t.stored.Spec.Task,
+		Desired: desired,
+	}}
+	if endpoint := t.stored.Spec.Endpoint; endpoint != nil {
+		task.Endpoint = &spec.Endpoint{Spec: endpoint}
+	}
+	return task
+}
+
+// tell gives each chosen task of a slot a desired state, and reports whether
+// there was one.
+func (t *turn) tell(sl *slot, desired spec.TaskState, chosen func(*store.Task) bool) (told bool) {
+	for _, task := range sl.tasks {
+		if task.Desired < desired && chosen(task) {
+			t.tx.Update(task, task.WithDesired(desired))
+			told = true
+		}
+	}
+	return told
+}
+
+// vacate empties a slot. Its tasks are deleted as they end.
+func (t *turn) vacate(sl *slot) bool {
+	return t.tell(sl, spec.TaskRemove, func(*store.Task) bool { return true })
+}

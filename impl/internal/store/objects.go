@@ -1,0 +1,174 @@
+package store
+
+import (
+	"time"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Object is a pointer to one of the types below. Each is an object of package
+// spec, with whatever else the loops must remember across a leader change.
+// Once committed an object never changes, so all readers share it.
+type Object interface {
+	Ref() spec.Ref
+	// Public is the object as clients see it.
+	Public() spec.Object
+	stamp(spec.Version)
+}
+
+// Service is a stored service.
+type Service struct {
+	spec.Service
+	// Generation counts the specs that the service has had, from 1.
+	Generation uint64
+	// SlotsToUpdate is how many slots were outdated when the update to this
+	// generation began, and zero until then.
+	SlotsToUpdate int
+}
+
+// WithSpec returns the service as it is at the start of its next generation.
+func (s Service) WithSpec(next, previous *spec.ServiceSpec, state spec.UpdateState) *Service {
+	s.Spec, s.Previous, s.Update = *next, previous, state
+	s.Generation++
+	s.SlotsToUpdate = 0
+	return &s
+}
+
+// Task is a stored task.
+type Task struct {
+	spec.Task
+	// Since is when its agent last reported a new state.
+	Since time.Duration
+	// Created is when the task was made.
+	Created time.Duration
+	// NotBefore is when the task may be told to run or, once it is [Owed] a
+	// successor, when that may.
+	NotBefore time.Duration
+	// Restarts are the times of the slot's restarts that led to this task.
+	Restarts []time.Duration
+	// Generation is that of the service, if an update made the task.
+	Generation uint64
+	Succession Succession
+}
+
+// Succession says what comes after a task that is no longer live.
+type Succession uint8
+
+// Values of [Succession].
+const (
+	// Succeeded: another task has its slot, or the slot is gone.
+	Succeeded Succession = iota
+	// Owed: a successor is due once the node of this global task can take it.
+	Owed
+	// Final: the restart policy forbids a successor, and the slot stays filled.
+	Final
+)
+
+// Live reports whether the task exists and has not been told to stop.
+func (t *Task) Live() bool { return t != nil && t.Desired <= spec.TaskRunning }
+
+// Unended reports whether the task exists and has not been seen to stop.
+func (t *Task) Unended() bool { return t != nil && t.State <= spec.TaskRunning }
+
+// Dispatched reports whether the task exists and its node is to know of it.
+func (t *Task) Dispatched() bool { return t != nil && t.Node != "" && t.State >= spec.TaskAssigned }
+
+// WithState returns the task in another observed state.
+func (t Task) WithState(state spec.TaskState, now time.Duration) *Task {
+	t.State, t.Since = state, now
+	return &t
+}
+
+// WithDesired returns the task with another desired state.
+func (t Task) WithDesired(state spec.TaskState) *Task {
+	t.Desired = state
+	return &t
+}
+
+// Node is a stored node.
+type Node struct {
+	spec.Node
+	// Since is when its state last changed.
+	Since time.Duration
+}
+
+// Ready reports whether the node exists and is up.
+func (n *Node) Ready() bool { return n != nil && n.State == spec.NodeReady }
+
+// Eligible reports whether the node takes new tasks.
+func (n *Node) Eligible() bool { return n.Ready() && n.Spec.Availability == spec.Active }
+
+// Hospitable reports whether the node keeps the tasks that it has.
+func (n *Node) Hospitable() bool { return n.Ready() && n.Spec.Availability != spec.Drain }
+
+// Network is a stored network.
+type Network struct{ spec.Network }
+
+// Allocated reports whether the network exists and has its subnets.
+func (n *Network) Allocated() bool { return n != nil && len(n.Subnets) > 0 }
+
+// Secret is a stored secret.
+type Secret struct{ spec.Secret }
+
+// Config is a stored config.
+type Config struct{ spec.Config }
+
+// Volume is a stored volume.
+type Volume struct{ spec.Volume }
+
+// RefTo names an object by its typed ID.
+func RefTo[ID ~string](kind spec.Kind, id ID) spec.Ref { return spec.Ref{Kind: kind, ID: spec.ID(id)} }
+
+// Ref implements [Object].
+func (s *Service) Ref() spec.Ref { return RefTo(spec.KindService, s.ID) }
+
+// Ref implements [Object].
+func (t *Task) Ref() spec.Ref { return RefTo(spec.KindTask, t.ID) }
+
+// Ref implements [Object].
+func (n *Node) Ref() spec.Ref { return RefTo(spec.KindNode, n.ID) }
+
+// Ref implements [Object].
+func (n *Network) Ref() spec.Ref { return RefTo(spec.KindNetwork, n.ID) }
+
+// Ref implements [Object].
+func (s *Secret) Ref() spec.Ref { return RefTo(spec.KindSecret, s.ID) }
+
+// Ref implements [Object].
+func (c *Config) Ref() spec.Ref { return RefTo(spec.KindConfig, c.ID) }
+
+// Ref implements [Object].
+func (v *Volume) Ref() spec.Ref { return RefTo(spec.KindVolume, v.ID) }
+
+// Public implements [Object].
+func (s *Service) Public() spec.Object { return spec.Object{Service: &s.Service} }
+
+// Public implements [Object].
+func (t *Task) Public() spec.Object { return spec.Object{Task: &t.Task} }
+
+// Public implements [Object].
+func (n *Node) Public() spec.Object { return spec.Object{Node: &n.Node} }
+
+// Public implements [Object].
+func (n *Network) Public() spec.Object { return spec.Object{Network: &n.Network} }
+
+// Public implements [Object]. Only nodes see a secret's data.
+func (s *Secret) Public() spec.Object {
+	redacted := s.Secret
+	redacted.Spec.Data = spec.Payload{}
+	return spec.Object{Secret: &redacted}
+}
+
+// Public implements [Object].
+func (c *Config) Public() spec.Object { return spec.Object{Config: &c.Config} }
+
+// Public implements [Object].
+func (v *Volume) Public() spec.Object { return spec.Object{Volume: &v.Volume} }
+
+func (s *Service) stamp(v spec.Version) { s.Version = v }
+func (t *Task) stamp(v spec.Version)    { t.Version = v }
+func (n *Node) stamp(v spec.Version)    { n.Version = v }
+func (n *Network) stamp(v spec.Version) { n.Version = v }
+func (s *Secret) stamp(v spec.Version)  { s.Version = v }
+func (c *Config) stamp(v spec.Version)  { c.Version = v }
+func (v *Volume) stamp(to spec.Version) { v.Version = to }

@@ -1,0 +1,129 @@
+// Package store is the cluster's only durable state: immutable, versioned
+// objects that change through optimistic transactions, and watches that report
+// every commit in order. It also carries the virtual clock, so that a commit
+// and its time cannot disagree.
+package store
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/swarmspec/swarmspec/impl/internal/refusal"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// Why a transaction did not commit. Either way it had no effect.
+var (
+	ErrConflict = errors.New("the store changed after it was read")
+	ErrFailed   = refusal.New(spec.Unavailable, "the commit failed")
+)
+
+// Store is safe for concurrent use.
+type Store struct {
+	mu      sync.RWMutex
+	view    View
+	watches []*Watch
+	log     func(*spec.Commit)
+	lastID  atomic.Uint64
+
+	// Of the commits to come, pass succeed and then fail do not.
+	pass, fail uint32
+}
+
+// New returns an empty store. It calls log, in order, with every commit and
+// every attempt that was made to fail.
+func New(log func(*spec.Commit)) *Store { return &Store{log: log} }
+
+// View calls look while no commit can happen.
+func (s *Store) View(look func(*View)) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	look(&s.view)
+}
+
+// Read has decide fill tx, which it empties first, while no commit can happen.
+// Other commits may come between this and [Store.Commit].
+func (s *Store) Read(tx *Tx, decide func(*Tx)) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	s.begin(tx)
+	decide(tx)
+}
+
+func (s *Store) begin(tx *Tx) {
+	*tx = Tx{View: &s.view, store: s, readAt: s.view.Revision, readTime: s.view.Now, premises: tx.premises[:0]}
+}
+
+// Commit applies the writes of a background transaction.
+func (s *Store) Commit(tx *Tx) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !tx.holds() {
+		return ErrConflict
+	}
+	return s.commit(tx.changes, 0)
+}
+
+// Update decides and commits in one turn, so it meets no conflict. It commits
+// nothing if decide refuses or writes nothing.
+func (s *Store) Update(cause spec.RequestID, decide func(*Tx) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var tx Tx
+	s.begin(&tx)
+	if err := decide(&tx); err != nil || tx.Len() == 0 {
+		return err
+	}
+	return s.commit(tx.changes, cause)
+}
+
+// Touch makes a commit with no changes.
+func (s *Store) Touch(cause spec.RequestID) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.commit(nil, cause)
+}
+
+// Fail lets pass commits through, and fails the next count.
+func (s *Store) Fail(pass, count uint32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pass, s.fail = pass, count
+}
+
+// SetClock moves the clock.
+func (s *Store) SetClock(now time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.view.Now = now
+}
+
+func (s *Store) commit(changes []Change, cause spec.RequestID) error {
+	commit := &spec.Commit{Time: s.view.Now, Cause: cause}
+	switch {
+	case s.pass > 0:
+		s.pass--
+	case s.fail > 0:
+		s.fail--
+		commit.Failed = true
+		s.log(commit)
+		return ErrFailed
+	}
+	s.view.Revision++
+	commit.Revision = s.view.Revision
+	commit.Changes = make([]spec.Change, len(changes))
+	for i, c := range changes {
+		if c.New != nil {
+			c.New.stamp(spec.Version(commit.Revision))
+		}
+		s.view.apply(c)
+		commit.Changes[i] = spec.Change{Object: c.Object().Public(), Deleted: c.New == nil}
+	}
+	s.log(commit)
+	for _, w := range s.watches {
+		w.post(changes)
+	}
+	return nil
+}
