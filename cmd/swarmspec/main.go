@@ -57,7 +57,7 @@ target could not be driven.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(checkCommand(), runCommand(), verifyCommand(), rulesCommand())
+	root.AddCommand(checkCommand(), runCommand(), verifyCommand(), rulesCommand(), serveCommand())
 
 	exit := conforms
 	if err := root.Execute(); err != nil && !errors.As(err, &exit) {

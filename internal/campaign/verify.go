@@ -132,7 +132,7 @@ func (h *hearing) judgeOrder(ctx context.Context) {
 	case linearizability.Illegal:
 		v := model.Violation{Rule: spec.RuleAPILinearizable, Detail: order.Reason}
 		if len(order.Requests) > 0 {
-			v.Request = order.Requests[0]
+			v.Request = slices.Max(order.Requests)
 		}
 		h.note(v, order.WritePage)
 	case linearizability.Inconclusive:
