@@ -170,8 +170,8 @@ func written(req *spec.Request, old spec.Object) spec.Object {
 }
 
 // restored says whether a service went back to its previous spec by itself.
-func restored(old, new *spec.Service) bool {
-	return old != nil && new.Previous == nil && new.Spec.Equal(old.Previous)
+func restored(old, now *spec.Service) bool {
+	return old != nil && now.Previous == nil && now.Spec.Equal(old.Previous)
 }
 
 // keepsSpec says whether a later object has the specs of an earlier one.
