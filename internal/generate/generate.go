@@ -70,6 +70,9 @@ func New(choices Choices, opts Options) *Generator {
 	}
 	if g.left == 0 {
 		g.left = g.between(12, 40) + 6*max(0, g.clients-1)
+		if g.has(manySlots) {
+			g.left /= 2
+		}
 	}
 	for _, m := range moves {
 		g.moveWeights = append(g.moveWeights, g.taste(m.trait, m.weight))

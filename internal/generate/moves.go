@@ -138,8 +138,8 @@ var readers = []struct {
 
 func (g *Generator) read() {
 	reader := pick(g, readers...)
-	if !g.has(reader.trait) || g.oneIn(3) {
-		reader = readers[0]
+	for !g.has(reader.trait) {
+		reader = pick(g, readers...)
 	}
 	switch kind := reader.list.Kind(); {
 	case g.oneIn(2):

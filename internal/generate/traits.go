@@ -183,7 +183,7 @@ func (g *Generator) drawTraits(wanted areas) {
 		g.traits |= replicas
 	}
 	if !scenario.HasNodes(hello) {
-		g.traits &^= nodeLoss
+		g.traits &^= nodeLoss | streamLoss | volumes
 	}
 	if !g.has(replicas) {
 		g.traits &^= scaling | globals | manySlots | reports | slowAgents | badImages | restartPolicies
