@@ -123,6 +123,12 @@ func (c *Cluster) volumeNeeds(v *spec.Volume, node spec.NodeID) (needs []need) {
 	return needs
 }
 
+func (c *Cluster) volumeNames(node spec.NodeID, secret spec.Ref) bool {
+	return first(c.Volumes(), func(v *spec.Volume) bool {
+		return slices.ContainsFunc(c.volumeNeeds(v, node), func(n need) bool { return n.ref == secret })
+	}) != nil
+}
+
 func (c *Cluster) driverOf(ref spec.Ref) string {
 	if o, _ := c.Get(ref); o.Secret != nil {
 		return o.Secret.Spec.Driver

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/swarmspec/swarmspec/spec"
+import (
+	"math"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
 
 // mood is the way in which a secret driver answers.
 type mood uint8
@@ -26,22 +30,34 @@ func (d driver) was(m mood, since tick) bool {
 	return d.mood == m || d.left[m] >= since && d.left[m] > 0
 }
 
-func (j *judge) setDriver(answer *spec.DriverAnswer) {
+func moodOf(answer *spec.DriverAnswer) mood {
+	switch size := sizeOf(answer.Value); {
+	case answer.Fail || size == 0 || size >= spec.SecretSizeLimit:
+		return withholds
+	case answer.DoNotReuse:
+		return copiesPerTask
+	}
+	return shares
+}
+
+// offerAnswer allows a new answer from its call on. The old one stays allowed
+// until confirmAnswer, at the reply.
+func (j *judge) offerAnswer(answer *spec.DriverAnswer) {
 	if answer == nil {
 		return
 	}
 	d := j.streams.drivers.get(answer.Driver)
-	d.left[d.mood] = j.tick
-	switch size := sizeOf(answer.Value); {
-	case answer.Fail || size == 0 || size >= spec.SecretSizeLimit:
-		d.mood = withholds
-	case answer.DoNotReuse:
-		d.mood = copiesPerTask
-	default:
-		d.mood = shares
-	}
-	if d.mood != withholds {
+	if d.left[moodOf(answer)] = math.MaxUint64; moodOf(answer) != withholds {
 		d.given = d.given.including(answer.Value.Digest)
 	}
+	j.streams.drivers = j.streams.drivers.with(answer.Driver, d)
+}
+
+func (j *judge) confirmAnswer(answer *spec.DriverAnswer) {
+	if answer == nil {
+		return
+	}
+	d := j.streams.drivers.get(answer.Driver)
+	d.left[d.mood], d.mood = j.tick, moodOf(answer)
 	j.streams.drivers = j.streams.drivers.with(answer.Driver, d)
 }

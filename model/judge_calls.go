@@ -46,7 +46,10 @@ func (j *judge) call(req *spec.Request) {
 		j.target, j.config = target, req.Cluster
 		return
 	case spec.OpHello, spec.OpPoll, spec.OpStep, spec.OpSettle, spec.OpAdvance, spec.OpTouch:
+		j.sight.behind = !j.target.Can(spec.Log)
 		return
+	case spec.OpDriver:
+		j.offerAnswer(req.Answer)
 	case spec.OpStop:
 		j.window = window{}
 		j.endStreams()
@@ -77,7 +80,9 @@ func (j *judge) call(req *spec.Request) {
 	overlaps := first(c.pending.values, func(other *call) bool { return isWrite(other.Op) }) != nil
 	if isWrite(req.Op) {
 		c.lastWrite = j.tick
-		j.sight.blind = j.sight.blind || c.pending.len() > 0 && !j.target.Can(spec.Log)
+	}
+	if !j.target.Can(spec.Log) && (overlaps || isWrite(req.Op) && c.pending.len() > 0) {
+		j.sight.blind = true
 	}
 	c.pending = c.pending.with(req.ID,
 		&call{Request: req, tick: j.tick, from: c.height, failures: c.failures, overlaps: overlaps})
@@ -141,7 +146,7 @@ func (j *judge) reply(reply *spec.Reply) {
 	case c.Op == spec.OpReport:
 		j.reportAnswered(c, accepted)
 	case c.Op == spec.OpDriver && accepted:
-		j.setDriver(c.Answer)
+		j.confirmAnswer(c.Answer)
 	case c.Op == spec.OpConnect && !accepted:
 		j.refuseStream(c.Request)
 	case !isWrite(c.Op) && c.Op != spec.OpGet && c.Op != spec.OpList, j.sight.blind:
@@ -275,7 +280,8 @@ func (j *judge) wrote(c *call, reply *spec.Reply) {
 func (j *judge) returnsWritten(c *call, objects []spec.Object) bool {
 	return len(objects) == 1 && slices.ContainsFunc(j.viewsOf(c), func(view *Cluster) bool {
 		return view.revision >= c.written && view.shows(objects[0])
-	})
+	}) && (objects[0].Ref() == spec.Ref{Kind: c.Kind, ID: c.Object} ||
+		c.Op == spec.OpCreate && objects[0].Ref().Kind == c.Kind && nameOf(objects[0]) == nameOf(requested(c.Request)))
 }
 
 func (j *judge) read(c *call, reply *spec.Reply) {

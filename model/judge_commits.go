@@ -61,11 +61,15 @@ func (j *judge) commit(cause *call, changes []spec.Change) {
 		j.window.calm = astir
 	}
 
+	// A task may copy an endpoint that comes with it.
+	for _, e := range edits {
+		if e.new.Service != nil {
+			j.endpointWritten(e.old.Service, e.new.Service)
+		}
+	}
 	for _, e := range edits {
 		j.leasesGranted(e)
 		switch {
-		case e.new.Service != nil:
-			j.endpointWritten(e.old.Service, e.new.Service)
 		case e.new.Network != nil:
 			j.networkWritten(e.old.Network, e.new.Network)
 		case e.ref.Kind == spec.KindNode:

@@ -119,7 +119,7 @@ func (j *judge) filesHeld(node spec.NodeID, s *stream) {
 		asked := j.askedSince(s, n.ref)
 		since = since.with(refKey(n.ref), asked)
 		if d := j.streams.drivers.get(name); !n.optional && d.was(copiesPerTask, asked) {
-			shared := s.held.has(n.ref) && !d.was(shares, asked)
+			shared := s.held.has(n.ref) && !d.was(shares, asked) && !j.cluster.volumeNames(node, n.ref)
 			if j.broken(spec.RuleAssignPerTask, !shared && (!hasOwn || own.Secret.Internal)) {
 				j.violate(spec.RuleAssignPerTask, "%s is not to be reused, and %s has no internal copy of its own on node %s",
 					j.cluster.describe(n.ref), j.cluster.describe(n.user), node).about(n.ref, n.user)

@@ -9,9 +9,8 @@ type streams struct {
 	// touched has the nodes for which anything changed since settled.
 	touched set[spec.NodeID]
 	settled tick
-	// entitled has, for each node, whatever something there has ever needed,
-	// and the secret or config that it stands for.
-	entitled table[spec.NodeID, keyed[refKey, spec.Ref]]
+	// entitled has, for each node, whatever something there has ever needed.
+	entitled table[spec.NodeID, keyed[refKey, struct{}]]
 	// values has the data that each secret was created with.
 	values  table[spec.SecretID, spec.Payload]
 	drivers table[string, driver]
@@ -115,14 +114,28 @@ func (j *judge) entitle(node spec.NodeID, needs []need) {
 	}
 	entitled := j.streams.entitled.get(node)
 	for _, n := range needs {
-		if !entitled.has(refKey(n.ref)) {
-			entitled = entitled.with(refKey(n.ref), n.ref)
-		}
-		if n.ref.Kind == spec.KindSecret && (j.cluster.driverOf(n.ref) != "" || !j.cluster.exists(n.ref)) {
-			entitled = entitled.with(refKey(n.ownCopy()), n.ref)
-		}
+		entitled = entitled.including(refKey(n.ref))
 	}
 	j.streams.entitled = j.streams.entitled.with(node, entitled)
+}
+
+// original finds the secret or config that a node is entitled to under an ID,
+// which may be that of a task's own copy.
+func (j *judge) original(node spec.NodeID, ref spec.Ref) (spec.Ref, bool) {
+	entitled := j.streams.entitled.get(node)
+	if entitled.has(refKey(ref)) {
+		return ref, true
+	}
+	for i := range len(ref.ID) {
+		if ref.Kind != spec.KindSecret || ref.ID[i] != '.' {
+			continue
+		}
+		secret, user := secretRef(spec.SecretID(ref.ID[:i])), j.cluster.Task(spec.TaskID(ref.ID[i+1:]))
+		if entitled.has(refKey(secret)) && (user == nil || user.Node == node) {
+			return secret, true
+		}
+	}
+	return spec.Ref{}, false
 }
 
 // publicationsMoved allows the system one step of its own: to take an agent's
@@ -196,7 +209,7 @@ func (j *judge) private(node spec.NodeID, a spec.Assignment) {
 	case a.Task != nil:
 		allowed = a.Task.Node == node && either(j.cluster.Task(a.Task.ID), a.Task).Node == node
 	case a.Volume == nil:
-		allowed = j.streams.entitled.get(node).has(refKey(ref))
+		_, allowed = j.original(node, ref)
 	}
 	if j.broken(spec.RuleAssignPrivate, allowed) {
 		j.violate(spec.RuleAssignPrivate, "node %s was sent %s, which is none of its business", node, j.describeHeld(node, ref)).about(ref, nodeRef(node))
@@ -205,7 +218,7 @@ func (j *judge) private(node spec.NodeID, a spec.Assignment) {
 
 // describeHeld also knows a task's own copy of a secret.
 func (j *judge) describeHeld(node spec.NodeID, ref spec.Ref) string {
-	if original, ok := j.streams.entitled.get(node).lookup(refKey(ref)); ok && original != ref {
+	if original, ok := j.original(node, ref); ok && original != ref {
 		return "a task's copy of " + j.cluster.describe(original)
 	}
 	return j.cluster.describe(ref)
@@ -247,7 +260,7 @@ func (j *judge) assignment(node spec.NodeID, s *stream, before Holding, a spec.A
 
 // content judges the data of a secret or config that a node is sent.
 func (j *judge) content(node spec.NodeID, a spec.Assignment) {
-	ref := j.streams.entitled.get(node).get(refKey(a.Ref()))
+	ref, _ := j.original(node, a.Ref())
 	stored, _ := j.cluster.Get(ref)
 	rule, right := spec.RuleAssignNeeded, true
 	switch {

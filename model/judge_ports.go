@@ -60,9 +60,13 @@ func (j *judge) recentlyNamed(s *spec.Service, wanted []spec.Port) map[portNumbe
 		return nil
 	}
 	named := map[portNumber]bool{}
-	for _, recent := range j.recentSpecs(s) {
+	specs := j.recentSpecs(s)
+	for _, recent := range specs {
 		for _, p := range portsOf(recent) {
-			named[numberOf(p)] = true
+			// A host port's number is an ingress port's only by a change of spec.
+			if ingressPort(p) || len(specs) > 1 {
+				named[numberOf(p)] = true
+			}
 		}
 	}
 	return named

@@ -85,6 +85,8 @@ func (j *judge) taskMoved(old, new *spec.Task) {
 	case !live(old):
 	case ended(new) && !ended(old), old.Node == "" && new.Node != "" && unfit(j.cluster.Node(new.Node)):
 		j.taskEnded(new)
+	case !live(new):
+		j.leftLostNode(new)
 	}
 	if earliest, delayed := j.window.delayed.lookup(new.ID); delayed && new.Desired >= spec.TaskRunning {
 		j.window.delayed = j.window.delayed.without(new.ID)
@@ -92,9 +94,21 @@ func (j *judge) taskMoved(old, new *spec.Task) {
 	}
 }
 
+// leftLostNode is for a task that stops being live in the very commit that
+// shows its node lost.
+func (j *judge) leftLostNode(t *spec.Task) {
+	end := j.slot(t.Service, slotOf(t)).end
+	if t.Node != "" && unfit(j.cluster.Node(t.Node)) && (end == nil || end.task.ID != t.ID) {
+		j.taskEnded(t)
+	}
+}
+
 // taskGone notes a deletion. Without its last task, a system may take a spent
 // slot for an empty one.
 func (j *judge) taskGone(t *spec.Task) {
+	if live(t) {
+		j.leftLostNode(t)
+	}
 	if m := j.slot(t.Service, slotOf(t)); m.end != nil && m.end.task.ID == t.ID && m.end.replace == never {
 		end := *m.end
 		end.replace, m.end = perhaps, &end

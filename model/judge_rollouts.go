@@ -27,7 +27,8 @@ type rollout struct {
 	failures failures
 }
 
-// replacement is one slot whose outdated task the updater has started on.
+// replacement is one slot that the rollout has touched. It has an old task only
+// if it is certain that the updater is replacing that one.
 type replacement struct {
 	old, new  spec.TaskID
 	since     time.Duration
@@ -70,12 +71,6 @@ func (j *judge) incumbent(r *rollout, slot slotID) *spec.Task {
 	if len(alive) != 1 || ended(alive[0]) || j.slot(r.service.ID, slot).end != nil {
 		return nil
 	}
-	// A restart has come and gone if the slot has some other new task.
-	for _, id := range j.cluster.slots.get(r.service.ID).get(slot) {
-		if r.tasks.has(id) {
-			return nil
-		}
-	}
 	return alive[0]
 }
 
@@ -93,23 +88,19 @@ func (j *judge) rolloutTaskMade(t *spec.Task) {
 			j.violate(spec.RuleUpdateMinimal, "the update replaced %s, which already had the service's task spec and endpoint spec",
 				j.cluster.taskName(t)).about(taskRef(old.ID))
 		}
-		if started = outdated(old, want); started {
+		if n := j.cluster.Node(slot.node); n != nil && n.Spec.Availability == spec.Pause && !r.resumed {
+			j.violate(spec.RuleUpdateMinimal, "the update replaced %s, though its node is paused", j.cluster.taskName(t)).about(taskRef(old.ID))
+		}
+		if outdated(old, want) {
 			rep = j.startReplacing(r, old)
-		} else {
-			r.slots = r.slots.with(slot, replacement{done: true})
 		}
-	} else if !started {
-		r.slots = r.slots.with(slot, replacement{done: true})
 	}
-	r.tasks = r.tasks.with(t.ID, newTask{})
-	if started && rep.old != "" {
-		if rep.new == "" {
-			rep.new = t.ID
-		}
-		r.slots = r.slots.with(slot, rep)
-		if t.Desired == spec.TaskRunning {
-			j.mayRun(r, rep, t)
-		}
+	if rep.new == "" {
+		rep.new = t.ID
+	}
+	r.tasks, r.slots = r.tasks.with(t.ID, newTask{}), r.slots.with(slot, rep)
+	if rep.old != "" && t.Desired == spec.TaskRunning {
+		j.mayRun(r, rep, t)
 	}
 }
 
@@ -139,7 +130,7 @@ func (j *judge) rolloutTaskChanged(old, new *spec.Task) {
 	rep, started := r.slots.lookup(slot)
 	made, isNew := r.tasks.lookup(old.ID)
 	if new != nil && ended(new) && !ended(old) {
-		j.countFailure(r, old, made, isNew, rep.new == old.ID)
+		j.countFailure(r, old, made, isNew, rep.old != "" && rep.new == old.ID)
 	}
 	if !isNew {
 		if new != nil && live(old) && new.Desired == spec.TaskShutdown {

@@ -30,6 +30,7 @@ func (j *judge) tasksConverged(x *explainer, s *spec.Service, blocked bool) (wai
 	var occupied uint64
 	var crowded []slotID
 	var stale *spec.Task
+	var deferred bool
 	for slot, ids := range j.cluster.slots.get(s.ID).all {
 		tasks := j.cluster.resolve(ids)
 		alive := liveAmong(tasks)
@@ -38,7 +39,7 @@ func (j *judge) tasksConverged(x *explainer, s *spec.Service, blocked bool) (wai
 			if !ended(t) && outdated(t, &s.Spec) {
 				// A global task is updated only where a new one could start.
 				if slot.number == 0 && !eligible(j.cluster.Node(t.Node)) {
-					blocked = true
+					deferred = true
 				} else {
 					stale = t
 				}
@@ -64,7 +65,7 @@ func (j *judge) tasksConverged(x *explainer, s *spec.Service, blocked bool) (wai
 		}
 	}
 	if !stuck && (s.Previous != nil || s.Update != spec.NoUpdate) {
-		j.updateFinished(s, stale)
+		j.updateFinished(s, stale, deferred)
 	}
 	j.restartsDelivered(s)
 	if s.Spec.Mode == spec.Global {
@@ -87,8 +88,12 @@ func (j *judge) liveTaskConverged(x *explainer, s *spec.Service, t *spec.Task) (
 		j.violate(placement, "task %s is live on node %s, which is drained, down or gone", j.cluster.taskName(t), t.Node).about(ref)
 	case t.State == spec.TaskNew:
 		// If its service waits without a cause, that has been said.
-		if j.broken(spec.RuleAddrProgress, x.newTask(t, s) != "" || j.gap(s).open()) {
-			j.violate(spec.RuleAddrProgress, "task %s is still new, and nothing blocks it", j.cluster.taskName(t)).about(ref)
+		rule := spec.RuleAddrProgress
+		if !j.target.Covers(spec.AreaAddr) {
+			rule = spec.RuleTasksScheduled
+		}
+		if j.broken(rule, x.newTask(t, s) != "" || j.gap(s).open()) {
+			j.violate(rule, "task %s is still new, and nothing blocks it", j.cluster.taskName(t)).about(ref)
 		}
 		return true
 	case t.State == spec.TaskPending:
@@ -133,12 +138,12 @@ func (j *judge) historyTrimmed(s *spec.Service, slot slotID, tasks []*spec.Task,
 	}
 }
 
-func (j *judge) updateFinished(s *spec.Service, stale *spec.Task) {
+func (j *judge) updateFinished(s *spec.Service, stale *spec.Task, deferred bool) {
 	switch {
 	case j.broken(spec.RuleUpdateFinishes, stale == nil):
 		j.violate(spec.RuleUpdateFinishes, "task %s still runs an old spec; the update status is %s",
 			j.cluster.taskName(stale), s.Update).about(taskRef(stale.ID), serviceRef(s.ID))
-	case inProgress(s):
+	case inProgress(s) && !deferred:
 		j.violate(spec.RuleUpdateFinishes, "service %s is still %s, and waits for nothing", s.Spec.Name, s.Update).about(serviceRef(s.ID))
 	}
 }

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/swarmspec/swarmspec/spec"
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
 
 // taskWritten judges one task's step. Either side may be nil.
 func (j *judge) taskWritten(old, new *spec.Task) {
@@ -30,8 +34,34 @@ func (j *judge) taskWritten(old, new *spec.Task) {
 			j.taskAllocated(new, born)
 		}
 	}
+	if assigned(new) && !ended(new) && (old == nil || !assigned(old)) && j.target.Can(spec.Log) {
+		j.taskAssigned(new)
+	}
 	if old != nil {
 		j.taskMoved(old, new)
+	}
+}
+
+// taskAssigned judges the choice of a node, as far as every view agrees on it.
+func (j *judge) taskAssigned(t *spec.Task) {
+	n, then := j.cluster.Node(t.Node), j.rest.cluster.Node(t.Node)
+	if j.broken(spec.RuleTasksScheduled, eligible(n) || n == nil || then == nil || n.Version != then.Version) {
+		j.violate(spec.RuleTasksScheduled, "task %s was assigned to node %s, which is %s and set to %s",
+			j.cluster.taskName(t), n.ID, n.State, n.Spec.Availability).about(taskRef(t.ID), nodeRef(n.ID))
+	}
+	for _, p := range orEmpty(t.Endpoint).Ports {
+		if ingressPort(p) || p.Published == 0 {
+			continue
+		}
+		rival := first(j.cluster.TasksOn(t.Node), func(o *spec.Task) bool {
+			return o.ID != t.ID && assigned(o) && live(o) && !ended(o) &&
+				slices.ContainsFunc(orEmpty(o.Endpoint).Ports, func(q spec.Port) bool { return !ingressPort(q) && numberOf(q) == numberOf(p) })
+		})
+		if rival != nil && live(t) {
+			j.violate(spec.RuleTasksScheduled, "task %s was assigned to node %s, where %s has its host port %s",
+				j.cluster.taskName(t), t.Node, j.cluster.taskName(rival), numberOf(p)).about(taskRef(t.ID), taskRef(rival.ID))
+			return
+		}
 	}
 }
 

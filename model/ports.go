@@ -64,8 +64,16 @@ func PlanPorts(want, held []spec.Port) PortPlan {
 // Whether its new numbers were free is a question about the whole cluster.
 func (plan PortPlan) Allows(ports []spec.Port) bool {
 	lacking, surplus := plan.compare(ports)
-	return len(lacking) == 0 && len(surplus) == 0 &&
-		every(plan.Dynamic, func(g PortGroup) bool { return g.keptIn(ports) })
+	if len(lacking) > 0 || len(surplus) > 0 {
+		return false
+	}
+	_, chosen := difference(plan.Fixed, ports)
+	_, twice := repeated(minus(ports, func(p spec.Port) bool { return !ingressPort(p) }), numberOf)
+	return !twice && every(plan.Dynamic, func(g PortGroup) bool {
+		return g.keptIn(chosen) && every(chosen, func(p spec.Port) bool {
+			return keyOf(p) != g.Key || inDynamicRange(p.Published) || slices.Contains(g.Held, p.Published)
+		})
+	})
 }
 
 // compare matches an endpoint's ports with the plan's entries, fixed ones

@@ -77,9 +77,11 @@ var slotsRules = []Rule{
 			"set, never change. A report from another node is refused.",
 	},
 	{
-		ID: RuleTasksScheduled, Level: Must, When: []Moment{OnConverged},
+		ID: RuleTasksScheduled, Level: Must, When: []Moment{OnCommit, OnConverged},
 		Text: "A live pending task is assigned if a node is ready, active and free of its named host " +
-			"ports. No live task stays on a node that is drained, down or gone.",
+			"ports, and only to such a node. No live task stays on a node that is drained, down or gone.",
+		Open: "A node that changed since the last settle may be taken for what it was. A task that was " +
+			"told to stop may or may not keep its host ports from others.",
 	},
 	{
 		ID: RuleTasksRestart, Level: Must, When: []Moment{OnLoneChange, OnConverged},

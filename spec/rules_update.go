@@ -16,7 +16,8 @@ var updateRules = []Rule{
 		Needs: []Ability{Log},
 		Text: "An update replaces only tasks whose task spec or endpoint spec differs from the " +
 			"service's. So replicas, labels and update settings replace none, though any update " +
-			"resumes a paused one. Absent against empty may count as a difference.",
+			"resumes a paused one. Absent against empty may count as a difference. A global task " +
+			"on a paused node is not replaced.",
 	},
 	{
 		ID: RuleUpdateParallelism, Level: Must, When: []Moment{OnLoneChange},
@@ -51,6 +52,8 @@ var updateRules = []Rule{
 		Text: "Automatic rollback restores the previous spec, leaves none as previous and sets " +
 			"rollback-started. A failing rollback follows the restored spec's rollback settings, " +
 			"where rollback means pause: it is never rolled back.",
+		Open: "That a failing rollback does pause is judged only for a requested one: an automatic one " +
+			"overlaps the update that it ends, so its own tasks cannot be told apart for sure.",
 	},
 	{
 		ID: RuleUpdateFinishes, Level: Must, When: []Moment{OnConverged},
