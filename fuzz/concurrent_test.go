@@ -1,0 +1,84 @@
+package fuzz
+
+import (
+	"bytes"
+	"flag"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmspec/swarmspec/internal/generate"
+	"github.com/swarmspec/swarmspec/internal/history"
+	"github.com/swarmspec/swarmspec/internal/run"
+	"github.com/swarmspec/swarmspec/linearizability"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+var histories = flag.Uint64("histories", 40, "how many concurrent histories to check")
+
+// The goroutines' schedule differs each time, but every schedule must pass.
+func TestConcurrentHistoriesPassBothChecks(t *testing.T) {
+	system, hello := reference(t)
+	seen := map[string]int{}
+	for seed := range *histories {
+		moves := generate.New(generate.Seeded(seed), generate.Options{Hello: hello, Clients: 8})
+		result, err := run.Generated(t.Context(), system, hello, moves, run.Options{})
+		requireConforms(t, result, err)
+		if result.Order == nil {
+			continue
+		}
+		require.Equal(t, linearizability.Linearizable, result.Order.Outcome, result.Order.Reason)
+
+		blind := linearizability.Check(t.Context(), reloaded(t, result.Events), linearizability.Options{IgnoreLog: true})
+		require.NotEqual(t, linearizability.Illegal, blind.Outcome, "%s\n\n%s", blind.Reason, result.Scenario)
+		seen["searches found "+string(blind.Outcome)]++
+		seen["calls"] += result.Order.Calls
+		countFaults(seen, result.Events)
+	}
+	t.Log(seen)
+	for _, what := range []string{"searches found linearizable", "leader changes", "lost replies", "failed commits"} {
+		assert.Positive(t, seen[what], what)
+	}
+}
+
+func countFaults(seen map[string]int, events []spec.Event) {
+	writes := map[spec.RequestID]bool{}
+	for _, e := range events {
+		switch {
+		case e.Call != nil && e.Call.Op == spec.OpStop:
+			seen["leader changes"]++
+		case e.Call != nil && e.Call.Op == spec.OpDisconnect:
+			seen["dropped streams"]++
+		case e.Call != nil && (e.Call.Op == spec.OpCreate || e.Call.Op == spec.OpUpdate || e.Call.Op == spec.OpRemove):
+			writes[e.Call.ID] = true
+		case e.Reply != nil:
+			delete(writes, e.Reply.ID)
+		case e.Commit != nil && e.Commit.Failed:
+			seen["failed commits"]++
+		}
+	}
+	seen["lost replies"] += len(writes)
+}
+
+func saved(t tester, events []spec.Event) []byte {
+	t.Helper()
+	var file bytes.Buffer
+	w := history.NewWriter(&file)
+	for _, e := range events {
+		require.NoError(t, w.Write(e))
+	}
+	require.NoError(t, w.Close())
+	return file.Bytes()
+}
+
+// reloaded is a history as verify would see it, with no memory shared.
+func reloaded(t tester, events []spec.Event) []spec.Event {
+	t.Helper()
+	r := history.NewReader(bytes.NewReader(saved(t, events)))
+	loaded := slices.Collect(r.Events())
+	require.NoError(t, r.Err())
+	require.Len(t, loaded, len(events))
+	return loaded
+}

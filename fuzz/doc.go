@@ -1,0 +1,23 @@
+// Package fuzz holds the tests in which the reference implementation and the
+// model check each other. It has nothing to import.
+//
+//   - machine_test.go: rapid state machines, with the schedule of the
+//     implementation's loops among the draws.
+//   - concurrent_test.go: many clients on real goroutines, for -race and for
+//     both linearizability checks.
+//   - steps_test.go: runs decoded from bytes, so that coverage steers them.
+//   - plans_test.go: each pure function of the model against what the
+//     implementation makes of the same input.
+//   - specs_test.go: arbitrary specs against validation, the codec and aliasing.
+//   - readers_test.go: raw bytes against all that reads a file or a pipe.
+//
+// go test is quick and repeatable: rapid has a fixed seed, and the fuzz targets
+// replay their corpus. For more,
+//
+//	RAPID_CHECKS=5000 go test ./fuzz -run Machine -rapid.seed 0
+//	go test ./fuzz -run Concurrent -histories 2000
+//	ci/fuzz 2m
+//
+// A failure prints a scenario for `swarmspec run`. Keep that as the regression
+// test: a saved input changes its meaning whenever the generator changes.
+package fuzz
