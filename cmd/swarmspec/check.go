@@ -70,6 +70,9 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
+	// Runs make much garbage and keep little, so the collector would hardly
+	// rest. Untouched memory slows it down without growing with a large heap.
+	defer runtime.KeepAlive(make([]byte, min(c.Workers, 8)*16<<20))
 	bar := newProgress(c.Duration)
 	c.Progress = bar.update
 	r := campaign.Check(ctx, c.Options)

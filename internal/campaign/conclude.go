@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/swarmspec/swarmspec/internal/report"
+	"github.com/swarmspec/swarmspec/internal/scenario"
 )
 
 // conclude reports all that is known, also of a campaign that was cut short.
@@ -33,6 +34,7 @@ func (c *campaign) conclude(cause error) {
 	if len(unexplained) > 0 {
 		c.report.Notes = append(c.report.Notes, "a longer campaign may have more findings, since not every violation was looked into, for: "+strings.Join(unexplained, " "))
 	}
+	c.excuseScenarios()
 	c.noteMended()
 	if idle := report.Count(c.idle, "random run") + " did too little to tell"; 2*c.idle > c.report.Runs {
 		c.report.Doubt("%s", idle)
@@ -78,6 +80,31 @@ func (c *campaign) wrapUp(d *docket) (explained bool) {
 		}
 	}
 	return explained
+}
+
+// excuseScenarios accepts those that failed only by findings which are known.
+func (c *campaign) excuseScenarios() {
+	for i, s := range c.report.Scenarios {
+		if s.Verdict != report.Fail && s.Verdict != report.Warn {
+			continue
+		}
+		features := c.Suite[slices.IndexFunc(c.Suite, func(w scenario.Scenario) bool { return w.Name == s.Name })].Features()
+		var reasons []string
+		for _, rule := range s.Broke {
+			before := len(reasons)
+			for _, f := range c.report.Findings {
+				if f.Rule == rule && (f.Origin == s.Name || includes(features, f.Features)) {
+					reasons = append(reasons, f.Known)
+				}
+			}
+			if len(reasons) == before {
+				reasons = append(reasons, "")
+			}
+		}
+		if !slices.Contains(reasons, "") {
+			c.report.Scenarios[i].Verdict, c.report.Scenarios[i].Reason = report.Known, reasons[0]
+		}
+	}
 }
 
 // noteMended points out the known failures of scenarios that did not occur.

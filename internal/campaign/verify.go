@@ -70,7 +70,7 @@ func verify(ctx context.Context, r *report.Report, files *cabinet, path string) 
 		h.judgeOrder(ctx)
 	}
 	if reader.Truncated() && ctx.Err() == nil {
-		h.doubt = fmt.Sprintf("it is truncated, and was judged as far as line %d", reader.Line())
+		h.doubt = fmt.Sprintf("it is truncated, and was judged as far as it goes: %s", report.Count(h.judged, "event"))
 	}
 	if h.judged == 0 && err != nil {
 		return err

@@ -1,0 +1,65 @@
+package conformance_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmspec/swarmspec/conformance"
+	"github.com/swarmspec/swarmspec/impl"
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// unreachable counts how many of its kind are open.
+type unreachable struct{ open *atomic.Int64 }
+
+func (unreachable) Call(context.Context, spec.Request) (spec.Reply, error) {
+	return spec.Reply{}, errors.New("connection refused")
+}
+
+func (u unreachable) Close() error {
+	u.open.Add(-1)
+	return nil
+}
+
+func TestASystemThatCannotBeReachedIsInconclusiveAndClosed(t *testing.T) {
+	var open atomic.Int64
+	err := conformance.Check(t.Context(), func() unreachable {
+		open.Add(1)
+		return unreachable{&open}
+	}, conformance.Options{})
+	require.ErrorIs(t, err, conformance.ErrInconclusive)
+	assert.ErrorContains(t, err, "connection refused")
+	assert.Zero(t, open.Load())
+}
+
+func TestACancelledCheckIsNoPass(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.ErrorIs(t, conformance.Check(ctx, impl.New, conformance.Options{}), conformance.ErrInconclusive)
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Known: "\nrule nice: x"}), `Options.Known:2: unknown rule "nice"`)
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Workers: -1}), "negative")
+}
+
+// Users keep such files, so these samples are never edited, only added to.
+func TestFilesOfEarlierVersionsStillLoad(t *testing.T) {
+	s, err := scenario.Load("testdata/v1.swarm")
+	require.NoError(t, err)
+	assert.NotEmpty(t, s.Steps)
+
+	list, err := os.ReadFile("testdata/v1.known")
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	// A list that did not load would be reported before the check began.
+	assert.ErrorIs(t, conformance.Check(ctx, impl.New, conformance.Options{Known: string(list)}), conformance.ErrInconclusive)
+}
