@@ -3,6 +3,8 @@ package fuzz
 import (
 	"bytes"
 	"flag"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -23,23 +25,33 @@ func TestConcurrentHistoriesPassBothChecks(t *testing.T) {
 	system, hello := reference(t)
 	seen := map[string]int{}
 	for seed := range *histories {
-		moves := generate.New(generate.Seeded(seed), generate.Options{Hello: hello, Clients: 8})
-		result, err := run.Generated(t.Context(), system, hello, moves, run.Options{})
-		requireConforms(t, result, err)
-		if result.Order == nil {
-			continue
-		}
-		require.Equal(t, linearizability.Linearizable, result.Order.Outcome, result.Order.Reason)
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			moves := generate.New(generate.Seeded(seed), generate.Options{Hello: hello, Clients: 8})
+			result, err := run.Generated(t.Context(), system, hello, moves, run.Options{})
+			defer keepIfFailed(t, result.Events)
+			requireConforms(t, result, err)
+			require.NotNil(t, result.Order)
+			require.Equal(t, linearizability.Linearizable, result.Order.Outcome, result.Order.Reason)
 
-		blind := linearizability.Check(t.Context(), reloaded(t, result.Events), linearizability.Options{IgnoreLog: true})
-		require.NotEqual(t, linearizability.Illegal, blind.Outcome, "%s\n\n%s", blind.Reason, result.Scenario)
-		seen["searches found "+string(blind.Outcome)]++
-		seen["calls"] += result.Order.Calls
-		countFaults(seen, result.Events)
+			blind := linearizability.Check(t.Context(), reloaded(t, result.Events), linearizability.Options{IgnoreLog: true})
+			require.NotEqual(t, linearizability.Illegal, blind.Outcome, blind.Reason)
+			seen["searches found "+string(blind.Outcome)]++
+			seen["calls"] += result.Order.Calls
+			countFaults(seen, result.Events)
+		})
 	}
 	t.Log(seen)
 	for _, what := range []string{"searches found linearizable", "leader changes", "lost replies", "failed commits"} {
 		assert.Positive(t, seen[what], what)
+	}
+}
+
+// keepIfFailed saves a history, since its scenario may not fail again.
+func keepIfFailed(t *testing.T, events []spec.Event) {
+	t.Helper()
+	if t.Failed() {
+		require.NoError(t, history.Save(filepath.Join(t.ArtifactDir(), "history.jsonl"), events))
+		t.Log("go test -artifacts keeps the history")
 	}
 }
 
