@@ -1,0 +1,105 @@
+// Command mutants measures the judge. It builds the reference implementation
+// with each planted fault, which random runs must catch, or with each legal
+// variant, which they must not accuse. ci/mutants and ci/variants run it, from
+// the root of the repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"runtime"
+)
+
+// set is a folder of patches, and what is asked of them.
+type set struct {
+	dir    string
+	faulty bool
+	args   func(patch) []string
+	judge  func(w io.Writer, trials <-chan trial, whole bool) bool
+}
+
+var (
+	faults   = set{"testdata/mutants", true, faultArgs, judgeFaults}
+	variants = set{"testdata/variants", false, variantArgs, judgeVariants}
+)
+
+type options struct {
+	seed       uint64
+	runs, jobs int
+	out        string
+}
+
+func main() {
+	var o options
+	legal := flag.Bool("variants", false, "try the legal variants in place of the faults")
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed of each campaign")
+	flag.IntVar(&o.runs, "runs", 5000, "the most runs of each campaign")
+	flag.IntVar(&o.jobs, "jobs", runtime.GOMAXPROCS(0), "how many to try at once")
+	flag.StringVar(&o.out, "out", "swarmspec-out", "the `folder` for findings")
+	flag.Parse()
+	s := faults
+	if *legal {
+		s = variants
+	}
+	patches, err := s.load(os.DirFS("."), flag.Args())
+	if o.runs < 1 || o.jobs < 1 {
+		err = errors.New("-runs and -jobs must be at least 1")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ok := s.judge(os.Stdout, o.tryAll(ctx, patches, s.args), flag.NArg() == 0)
+	stop()
+	if !ok {
+		os.Exit(1)
+	}
+}
+
+// load finds every stale patch before any time goes into builds.
+func (s set) load(root fs.FS, names []string) ([]patch, error) {
+	patches, err := load(root, s.dir, names)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range patches {
+		_, stale := p.apply(root)
+		err = errors.Join(err, stale)
+		if s.faulty != (p.rule.ID != "") {
+			err = errors.Join(err, fmt.Errorf("%s: a fault names a rule, and a variant does not", p.path))
+		}
+	}
+	return patches, err
+}
+
+// tryAll makes several trials at once, and gives them in the patches' order.
+func (o options) tryAll(ctx context.Context, patches []patch, args func(patch) []string) <-chan trial {
+	trials := make(chan trial)
+	go func() {
+		free := make(chan struct{}, o.jobs)
+		turn := make(chan struct{})
+		close(turn)
+		for _, p := range patches {
+			free <- struct{}{}
+			mine, next := turn, make(chan struct{})
+			go func() {
+				t := o.try(ctx, p, args(p))
+				<-free
+				<-mine
+				trials <- t
+				close(next)
+			}()
+			turn = next
+		}
+		<-turn
+		close(trials)
+	}()
+	return trials
+}
