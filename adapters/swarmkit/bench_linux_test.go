@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmspec/swarmspec/impl"
 	"github.com/swarmspec/swarmspec/internal/workload"
 )
 
@@ -23,6 +24,11 @@ func BenchmarkWorkloads(b *testing.B) {
 		profile = file
 	}
 	for _, w := range workload.Standard() {
+		b.Run(w.Name+"/reference", func(b *testing.B) {
+			reference := impl.New()
+			defer reference.Close()
+			w.Benchmark(b, reference, profile)
+		})
 		b.Run(w.Name+"/swarmkit", func(b *testing.B) {
 			swarmkit := &system{unlogged: true}
 			defer swarmkit.close()
