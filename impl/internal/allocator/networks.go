@@ -68,6 +68,8 @@ func (a *Allocator) allocateNetwork(tx *store.Tx, n *store.Network) obstacle {
 		}
 		if !subnet.Gateway.IsValid() {
 			wanted[i].Gateway, _ = newAddresses(wanted[i : i+1]).pick()
+		} else if !newAddresses([]spec.Subnet{{Prefix: subnet.Prefix}}).available(subnet.Gateway) {
+			return obstacle{kind: gatewayReserved}
 		}
 		vxlan, _ = a.vxlans.Lowest(vxlan+1, lastVXLAN)
 		after.VXLANs = append(after.VXLANs, vxlan)

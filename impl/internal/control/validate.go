@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
@@ -41,23 +40,14 @@ func validFileName(name string) error { return validName(name, 64, "-_.") }
 func validName(name string, longest int, inner string) error {
 	ok := name != "" && len(name) <= longest
 	for i, c := range name {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		ok = ok && (alphanumeric || i > 0 && i < len(name)-1 && strings.ContainsRune(inner, c))
+		plain := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		ok = ok && (plain || i > 0 && i < len(name)-1 && strings.ContainsRune(inner, c))
 	}
 	if !ok {
 		return refusal.Invalid("a name must be 1 to %d letters and digits, with any of %q inside", longest, inner)
 	}
 	return nil
 }
-
-const (
-	hostLabel     = `[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?`
-	pathComponent = `[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*`
-)
-
-// imageReference is [registry[:port]/]path[:tag][@digest].
-var imageReference = regexp.MustCompile(`^(?:` + hostLabel + `(?:\.` + hostLabel + `)*(?::[0-9]+)?/)?` +
-	pathComponent + `(?:/` + pathComponent + `)*(?::\w[\w.-]{0,127})?(?:@sha256:[0-9a-f]{64})?$`)
 
 func validService(s *spec.ServiceSpec) error {
 	return cmp.Or(
@@ -73,7 +63,7 @@ func validService(s *spec.ServiceSpec) error {
 
 func validTask(t *spec.TaskSpec) error {
 	return cmp.Or(
-		require(imageReference.MatchString(t.Image), "the image reference is missing or malformed"),
+		require(validImage(t.Image), "the image reference is missing or malformed"),
 		require(t.Restart == nil || !negative(t.Restart.Delay) && t.Restart.Window >= 0, "a restart delay or window is negative"),
 		require(distinct(t.Secrets, func(r spec.SecretRef) (string, bool) { return r.File, true }), "two secrets have one file"),
 		require(distinct(t.Configs, func(r spec.ConfigRef) (string, bool) { return r.File, true }), "two configs have one file"),

@@ -60,6 +60,12 @@ func (x *indexes) reindex(c Change, r *row) {
 		x.reindexTask(before, after, r)
 		return
 	}
+	if before, after := Sides[*Service](c); before != nil && after != nil && before.Generation == after.Generation {
+		// The spec is the same.
+		after.CountPorts(&x.ports, +1)
+		before.CountPorts(&x.ports, -1)
+		return
+	}
 	x.count(c.New, +1)
 	x.count(c.Old, -1)
 	if n, ok := c.Object().(*Network); ok && IsIngress(&n.Spec) {

@@ -25,8 +25,11 @@ type Store struct {
 	mu      sync.RWMutex
 	view    View
 	watches []*Watch
-	log     func(*spec.Commit)
-	lastID  atomic.Uint64
+	newest  *link
+	// own is the transaction of Update, whose turns never overlap.
+	own    Tx
+	log    func(*spec.Commit)
+	lastID atomic.Uint64
 
 	// Of the commits to come, pass succeed and then fail do not.
 	pass, fail uint32
@@ -34,7 +37,7 @@ type Store struct {
 
 // New returns an empty store. It calls log, in order, with every commit and
 // every attempt that was made to fail.
-func New(log func(*spec.Commit)) *Store { return &Store{log: log} }
+func New(log func(*spec.Commit)) *Store { return &Store{log: log, newest: &link{}} }
 
 // View calls look while no commit can happen.
 func (s *Store) View(look func(*View)) {
@@ -71,9 +74,9 @@ func (s *Store) Commit(tx *Tx) error {
 func (s *Store) Update(cause spec.RequestID, decide func(*Tx) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var tx Tx
-	s.begin(&tx)
-	if err := decide(&tx); err != nil || tx.Len() == 0 {
+	tx := &s.own
+	s.begin(tx)
+	if err := decide(tx); err != nil || tx.Len() == 0 {
 		return err
 	}
 	return s.commit(tx.changes, cause)
@@ -122,8 +125,6 @@ func (s *Store) commit(changes []Change, cause spec.RequestID) error {
 		commit.Changes[i] = spec.Change{Object: c.Object().Public(), Deleted: c.New == nil}
 	}
 	s.log(commit)
-	for _, w := range s.watches {
-		w.post(changes)
-	}
+	s.publish(changes)
 	return nil
 }
