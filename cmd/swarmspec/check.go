@@ -70,9 +70,7 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	// Runs make much garbage and keep little, so the collector would hardly
-	// rest. Untouched memory slows it down without growing with a large heap.
-	defer runtime.KeepAlive(make([]byte, min(c.Workers, 8)*16<<20))
+	defer runtime.KeepAlive(ballast(c.Workers))
 	bar := newProgress(c.Duration)
 	c.Progress = bar.update
 	r := campaign.Check(ctx, c.Options)
@@ -87,6 +85,11 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 	}
 	return outcome
 }
+
+// ballast is memory that is never touched. Runs make much garbage and keep
+// little, so without it the collector would hardly rest; unlike a higher GOGC,
+// it does not multiply a large heap.
+func ballast(workers int) []byte { return make([]byte, min(workers, 8)*32<<20) }
 
 func (c *checking) checkNumbers(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed

@@ -17,7 +17,7 @@ import (
 
 const (
 	// DefaultRuns is the number of random runs that takes a few seconds.
-	DefaultRuns = 500
+	DefaultRuns = 300
 	// Unlimited runs go on until [Options.Duration] has passed.
 	Unlimited = math.MaxInt32
 )

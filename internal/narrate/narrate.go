@@ -241,7 +241,7 @@ func (n *Narrator) change(c spec.Change) string {
 	return subject + ": " + news
 }
 
-func shortID(id spec.TaskID) string { return word(fmt.Sprintf("%.8s", id)) }
+func shortID(id spec.TaskID) string { return word(fmt.Sprintf("%.12s", id)) }
 
 func (n *Narrator) message(m *spec.Message) Moment {
 	moment := Moment{Kind: Message, Title: fmt.Sprintf("stream of %s, %s", word(string(m.Node)), word(string(m.Type)))}
@@ -259,6 +259,9 @@ func (n *Narrator) assignment(a spec.Assignment) string {
 	if secret, task, perTask := strings.Cut(string(ref.ID), "."); perTask && a.Secret != nil && n.names[ref] == "" {
 		return fmt.Sprintf("%s%s (copy for %s)", sign,
 			n.label(spec.Ref{Kind: spec.KindSecret, ID: spec.ID(secret)}), n.name(spec.Ref{Kind: spec.KindTask, ID: spec.ID(task)}))
+	}
+	if !a.Removed && a.Task != nil && a.Task.Desired != spec.TaskRunning {
+		return fmt.Sprintf("+%s (desired %s)", n.label(ref), a.Task.Desired)
 	}
 	return sign + n.label(ref)
 }
