@@ -20,7 +20,7 @@ func (g *Generator) contested(kind spec.Kind) string {
 // prepareClients gives a concurrent run something to fight over and to observe.
 func (g *Generator) prepareClients() {
 	g.traits |= reads | removals
-	g.traits &^= manySlots | oddPayloads
+	g.traits &^= manySlots | crowdedRange | oddPayloads
 	if g.hello.Covers(port) && !g.oneIn(4) {
 		g.traits |= namedPorts
 	}

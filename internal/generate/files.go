@@ -94,23 +94,22 @@ func (d *draft) mounts(name string) bool {
 }
 
 func (g *Generator) dropFile(d *draft) {
-	var drops scenario.Args
 	task := &d.spec().Task
-	for _, ref := range task.Secrets {
-		drops = append(drops, scenario.SecretDrop.Is(scenario.Text(ref.Name)))
+	mounted := len(task.Secrets) + len(task.Configs)
+	if mounted+len(task.Resources) == 0 {
+		return
 	}
-	for _, ref := range task.Configs {
-		drops = append(drops, scenario.ConfigDrop.Is(scenario.Text(ref.Name)))
-	}
-	for _, ref := range task.Resources {
-		flag := scenario.SecretResourceDrop
+	switch i := g.IntN(mounted + len(task.Resources)); {
+	case i < len(task.Secrets):
+		d.drop(scenario.SecretDrop, spec.KindSecret, task.Secrets[i].Name)
+	case i < mounted:
+		d.drop(scenario.ConfigDrop, spec.KindConfig, task.Configs[i-len(task.Secrets)].Name)
+	default:
+		ref, flag := task.Resources[i-mounted], scenario.SecretResourceDrop
 		if ref.Kind == spec.KindConfig {
 			flag = scenario.ConfigResourceDrop
 		}
-		drops = append(drops, flag.Is(scenario.Text(nameOf(g, ref.Kind, ref.ID))))
-	}
-	if len(drops) > 0 {
-		d.set(pick(g, drops...))
+		d.drop(flag, ref.Kind, nameOf(g, ref.Kind, ref.ID))
 	}
 }
 
@@ -146,11 +145,14 @@ func (g *Generator) moveVolume() {
 	name, _ := g.existing(spec.KindVolume)
 	node, ok := g.existing(spec.KindNode)
 	volume := g.view.Object(spec.KindVolume, name).Volume
-	if volume == nil {
-		g.createVolume()
+	switch {
+	case !ok:
 		return
-	}
-	if !ok {
+	case volume == nil && name != "":
+		g.add(scenario.VolumeRelease, name, scenario.Node.Is(scenario.Text(node)))
+		return
+	case volume == nil:
+		g.createVolume()
 		return
 	}
 	verb := pick(g, scenario.VolumePublish, scenario.VolumePublish, scenario.VolumeAttach)

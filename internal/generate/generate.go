@@ -71,7 +71,7 @@ func New(choices Choices, opts Options) *Generator {
 	if g.left == 0 {
 		g.left = g.between(12, 40) + 6*max(0, g.clients-1)
 		if g.has(manySlots) {
-			g.left /= 2
+			g.left = 6 + g.left/5
 		}
 	}
 	for _, m := range moves {
@@ -155,6 +155,9 @@ func (g *Generator) Next(view run.View) []scenario.Step {
 // drawMove adds at least one step. A move that finds nothing to act on adds
 // none, and another is drawn.
 func (g *Generator) drawMove() {
+	if g.has(crowdedRange) {
+		g.crowdRange()
+	}
 	if !g.view.Leading() && len(g.plan) == 0 && g.oneIn(3) {
 		g.add(scenario.LeaderStart, "")
 	}

@@ -23,6 +23,8 @@ const (
 	edit
 	placement
 	change
+	// undo goes back to an earlier spec.
+	undo
 	// mood is how agents behave, and incident what they report.
 	mood
 	incident
@@ -39,9 +41,9 @@ var moves = []move{
 	{always, creation, 14, (*Generator).createService},
 	{always, edit, 22, (*Generator).updateService},
 	{scaling, edit, 12, (*Generator).scaleService},
-	{rollbacks, edit, 5, (*Generator).rollBackService},
-	{removals, change, 4, removal(scenario.ServiceRemove)},
-	{removals, change, 1, (*Generator).tearDown},
+	{rollbacks, edit | undo, 5, (*Generator).rollBackService},
+	{removals, change, 3, removal(scenario.ServiceRemove)},
+	{removals, change, 4, (*Generator).tearDown},
 
 	{networks, creation, 8, (*Generator).createNetwork},
 	{networks, change, 2, (*Generator).removeNetwork},
@@ -75,7 +77,7 @@ var moves = []move{
 // planLoneChange makes one change to a converged cluster and watches what comes
 // of it, since some rules are judged only then.
 func (g *Generator) planLoneChange() {
-	if len(g.view.Names(spec.KindService)) == 0 || g.contest != nil {
+	if len(g.present(spec.KindService)) == 0 || g.contest != nil {
 		return
 	}
 	g.plan = []sort{rest}
@@ -112,14 +114,38 @@ func (g *Generator) tearDown() {
 		return
 	}
 	g.add(scenario.ServiceRemove, name)
+	var unused []scenario.Step
 	for _, ref := range service.Spec.Task.Networks {
-		g.add(scenario.NetworkRemove, nameOf(g, spec.KindNetwork, ref.Network))
+		unused = append(unused, removing(spec.KindNetwork, nameOf(g, spec.KindNetwork, ref.Network)))
 	}
 	for _, ref := range service.Spec.Task.Secrets {
-		g.add(scenario.SecretRemove, ref.Name)
+		unused = append(unused, removing(spec.KindSecret, ref.Name))
 	}
 	for _, ref := range service.Spec.Task.Configs {
-		g.add(scenario.ConfigRemove, ref.Name)
+		unused = append(unused, removing(spec.KindConfig, ref.Name))
+	}
+	g.retire(unused)
+}
+
+func removing(kind spec.Kind, name string) scenario.Step {
+	verbs := map[spec.Kind]scenario.Verb{
+		spec.KindNetwork: scenario.NetworkRemove, spec.KindSecret: scenario.SecretRemove, spec.KindConfig: scenario.ConfigRemove,
+	}
+	return scenario.Step{Verb: verbs[kind], Name: name}
+}
+
+// retire removes what the last step stopped using. Like a script, it mostly
+// does not wait for the loops, or not for the tasks to stop.
+func (g *Generator) retire(removals []scenario.Step) {
+	hasty := g.contest == nil && g.hello.Can(spec.Log) && !g.oneIn(4)
+	for i, step := range removals {
+		if hasty {
+			g.steps[len(g.steps)-1].Race = true
+			if i == 0 && !g.oneIn(3) {
+				g.add(scenario.Settle, "", scenario.Rounds.Is(0))
+			}
+		}
+		g.add(step.Verb, step.Name)
 	}
 }
 
@@ -157,7 +183,7 @@ func (g *Generator) read() {
 
 func (g *Generator) changeLeader() {
 	switch {
-	case len(g.view.Names(spec.KindService)) == 0 && !g.oneIn(4):
+	case len(g.present(spec.KindService)) == 0 && !g.oneIn(4):
 	case g.view.Leading() && g.oneIn(3):
 		g.add(scenario.LeaderStop, "")
 		g.followWith(write)

@@ -17,6 +17,15 @@ var namesOf = map[spec.Kind][]string{
 	spec.KindVolume:  {"data", "logs"},
 }
 
+// present lists the objects of a kind that moves may name.
+func (g *Generator) present(kind spec.Kind) []string {
+	names := g.view.Names(kind)
+	if len(names) > 0 && names[0] == crowd {
+		return names[1:]
+	}
+	return names
+}
+
 // fresh names an object to create, or reports false if the names are used up.
 func (g *Generator) fresh(kind spec.Kind) (string, bool) {
 	names := namesOf[kind]
@@ -24,7 +33,7 @@ func (g *Generator) fresh(kind spec.Kind) (string, bool) {
 	case g.contest != nil:
 		// Mostly a name that is free as the stretch begins.
 		name := g.contested(kind)
-		for tries := 0; tries < 2 && slices.Contains(g.view.Names(kind), name); tries++ {
+		for tries := 0; tries < 2 && slices.Contains(g.present(kind), name); tries++ {
 			name = pick(g, names...)
 		}
 		return name, true
@@ -35,7 +44,7 @@ func (g *Generator) fresh(kind spec.Kind) (string, bool) {
 		return g.oddName(), true
 	}
 	// The more there are, the less likely is one more.
-	present := g.view.Names(kind)
+	present := g.present(kind)
 	i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(present, name) })
 	if i < 0 || g.IntN(len(names)+1) > len(names)-len(present) {
 		return "", false
@@ -52,7 +61,7 @@ func (g *Generator) oddName() string {
 // existing names an object to act on, or reports false if there is none. Now
 // and then it names one that is gone or never was.
 func (g *Generator) existing(kind spec.Kind) (string, bool) {
-	names := g.view.Names(kind)
+	names := g.present(kind)
 	switch {
 	case kind == spec.KindNode && g.sometimes(clashes, 12):
 		return nodeName(g.between(1, g.nodes+1)), true

@@ -26,6 +26,9 @@ func (g *Generator) createNetwork() {
 	if g.sometimes(takenSubnets, 2) {
 		args = append(args[:g.IntN(2)*len(args)], g.subnetFlags(g.takenSubnet())...)
 	}
+	if g.sometimes(unservable, 5) {
+		args = append(args, g.unusableSubnet(subnet(block, 3, 29))...)
+	}
 	if g.sometimes(invalid, 4) {
 		args = append(args, g.malformedSubnet(subnet(block, 2, 29))...)
 	}
@@ -81,6 +84,16 @@ func (g *Generator) malformedSubnet(prefix netip.Prefix) scenario.Args {
 		return scenario.Args{good, scenario.Gateway.Is(pick[scenario.Text](g, "10.9.0.1", "gateway"))}
 	}
 	return scenario.Args{good, scenario.IPRange.Is(pick[scenario.Text](g, "10.9.0.0/30", "range"))}
+}
+
+// unusableSubnet is well formed, and yet may leave a network waiting for ever.
+func (g *Generator) unusableSubnet(prefix netip.Prefix) scenario.Args {
+	good := scenario.Subnet.Is(text(prefix))
+	return pick(g,
+		scenario.Args{good, good},
+		scenario.Args{good, scenario.Gateway.Is(text(prefix.Addr()))},
+		scenario.Args{good, scenario.IPRange.Is(text(netip.PrefixFrom(prefix.Addr(), 32)))},
+		scenario.Args{scenario.Subnet.Is(text(netip.PrefixFrom(prefix.Addr().Next(), prefix.Bits())))})
 }
 
 func (g *Generator) ingressSubnet() netip.Prefix { return subnet(255, 0, pick(g, 29, 28, 29, 28, 30)) }
@@ -159,16 +172,16 @@ func (g *Generator) addNetworks(d *draft) {
 }
 
 func (g *Generator) dropNetwork(d *draft) {
-	name := func(refs []spec.NetworkRef) scenario.Text {
-		return scenario.Text(nameOf(g, spec.KindNetwork, pick(g, refs...).Network))
+	drop := func(flag scenario.Option[scenario.Text], refs []spec.NetworkRef) {
+		d.drop(flag, spec.KindNetwork, nameOf(g, spec.KindNetwork, pick(g, refs...).Network))
 	}
 	if refs := d.spec().Task.Networks; len(refs) > 0 {
-		d.set(scenario.NetworkDrop.Is(name(refs)))
+		drop(scenario.NetworkDrop, refs)
 	} else {
 		// The legacy list may change only along with the task spec's.
 		g.addNetworks(d)
 	}
 	if refs := d.spec().LegacyNetworks; len(refs) > 0 && g.oneIn(2) {
-		d.set(scenario.LegacyNetworkDrop.Is(name(refs)))
+		drop(scenario.LegacyNetworkDrop, refs)
 	}
 }

@@ -36,6 +36,16 @@ func (g *Generator) endpointMode(d *draft) {
 	}
 }
 
+// crowdRange does for ports what a tiny subnet does for addresses: it takes all
+// but a few of the dynamic range, once, with a service that no other move names.
+func (g *Generator) crowdRange() {
+	g.traits &^= crowdedRange
+	taken := scenario.PortRange{First: spec.FirstDynamicPort + uint32(g.between(1, 5)), Last: spec.LastDynamicPort}
+	g.add(scenario.ServiceCreate, crowd, scenario.Replicas.Is(0), scenario.PublishRange.Is(taken))
+}
+
+const crowd = "crowd"
+
 func (g *Generator) addPorts(d *draft) {
 	for range pick(g, 1, 1, 1, 2, 3) {
 		if p := g.port(); (p.Mode == spec.PublishHost || !d.dnsrr()) && !d.names(p) {
@@ -140,7 +150,7 @@ func (g *Generator) usedPorts() (numbers []uint32) {
 			}
 		}
 	}
-	for _, name := range g.view.Names(spec.KindService) {
+	for _, name := range g.present(spec.KindService) {
 		service := g.view.Object(spec.KindService, name).Service
 		if service == nil {
 			continue

@@ -12,9 +12,16 @@ type draft struct {
 	// old is the service that is being updated, or nil.
 	old  *spec.Service
 	args scenario.Args
+	// unused are the steps that would remove what the update stops using.
+	unused []scenario.Step
 }
 
 func (d *draft) set(args ...scenario.Arg) { d.args = append(d.args, args...) }
+
+func (d *draft) drop(flag scenario.Option[scenario.Text], kind spec.Kind, name string) {
+	d.set(flag.Is(scenario.Text(name)))
+	d.unused = append(d.unused, removing(kind, name))
+}
 
 // spec is what the update starts from.
 func (d *draft) spec() *spec.ServiceSpec {
@@ -74,7 +81,8 @@ func (g *Generator) createService() {
 		d.set(scenario.Replicas.Is(0))
 	}
 	for _, f := range facets {
-		if f.odds > 0 && g.has(f.trait) && g.IntN(8) >= 8-f.odds {
+		// Release goes wrong where one object holds several kinds of resource.
+		if f.odds > 0 && g.has(f.trait) && (f.odds > 4 && g.has(richServices) || g.IntN(8) >= 8-f.odds) {
 			f.draw(g, &d)
 		}
 	}
@@ -139,6 +147,10 @@ func (g *Generator) updateService() {
 		}
 	}
 	g.add(scenario.ServiceUpdate, g.focus, d.args...)
+	if len(d.unused) > 0 && g.sometimes(removals, 2) {
+		g.retire(d.unused)
+		g.followWith(pick(g, undo, edit))
+	}
 }
 
 func (g *Generator) scaleService() {
@@ -154,6 +166,7 @@ func (g *Generator) rollBackService() {
 	if !ok || d.old.Previous == nil && !g.sometimes(clashes, 2) {
 		return
 	}
+
 	if g.sometimes(invalid, 5) {
 		g.invalidField(d)
 	}
@@ -170,7 +183,7 @@ func (g *Generator) resize(d *draft) {
 	switch {
 	case d.old != nil && d.old.Previous != nil && d.old.Previous.Replicas != uint64(now) && g.oneIn(3):
 		n = scenario.Count(d.old.Previous.Replicas)
-	case g.has(manySlots):
+	case g.has(manySlots) && g.eldest(d):
 		n = g.count(2, 36)
 	case d.old == nil:
 		n = pick[scenario.Count](g, 1, 1, 2, 2, 3, 3, 4, 0)
@@ -180,6 +193,12 @@ func (g *Generator) resize(d *draft) {
 		n = g.count(0, 6)
 	}
 	d.set(scenario.Replicas.Is(n))
+}
+
+// eldest reports whether a draft is of the run's oldest service.
+func (g *Generator) eldest(d *draft) bool {
+	names := g.present(spec.KindService)
+	return len(names) == 0 || names[0] == d.spec().Name
 }
 
 func (g *Generator) label(d *draft) {
@@ -247,89 +266,4 @@ func (g *Generator) blankBlock(d *draft) {
 		block = pick(g, block, scenario.RestartBlock, scenario.UpdateBlock, scenario.RollbackBlock)
 	}
 	d.set(pick(g, scenario.Absent, scenario.Absent, scenario.Empty).Is(block))
-}
-
-// invalidField breaks one clause of api.validate, or comes as close as it may.
-func (g *Generator) invalidField(d *draft) {
-	negative := g.seconds(-1)
-	switch g.IntN(10) {
-	case 0:
-		d.set(scenario.Image.Is(pick[scenario.Text](g, "", "App", "app:", "a b", "app@sha256:0", "/app", "example.test:5000/a/b_c:v1.0")))
-	case 1:
-		d.set(scenario.Mode.Is(spec.NoMode))
-	case 2:
-		d.set(pick(g, scenario.Update.Delay, scenario.Update.Monitor, scenario.RestartDelay, scenario.RestartWindow).Is(negative))
-	case 3:
-		d.set(scenario.Update.FailureRatio.Is(pick[scenario.Ratio](g, -0.5, 1.5, 1)))
-	case 4:
-		if g.hello.Covers(port) {
-			d.set(scenario.EndpointMode.Is(spec.EndpointDNSRR), scenario.Publish.Is(g.port()))
-		}
-	case 5:
-		if g.hello.Covers(port) {
-			twice := scenario.Port{Target: 80, Published: g.portNumber()}
-			other := scenario.Port{Target: pick[uint32](g, 80, 81), Published: twice.Published, Mode: pick(g, spec.PublishIngress, spec.PublishHost)}
-			d.set(scenario.Publish.Is(twice), scenario.Publish.Is(other))
-		}
-	case 6:
-		if g.hello.Covers(addr) {
-			d.set(scenario.Network.Is(scenario.Attachment{Network: g.ingressName()}))
-		}
-	case 7:
-		if g.hello.Covers(assign) {
-			d.set(pick(g, scenario.Secret, scenario.Config).Is(scenario.Mount{Source: "missing"}))
-		}
-	case 8:
-		g.sameFile(d)
-	case 9:
-		limits := g.hello.Limits
-		if limits.Replicas > 0 && g.oneIn(2) {
-			d.set(scenario.Replicas.Is(scenario.Count(limits.Replicas + 1)))
-		} else if limits.Parallelism > 0 {
-			d.set(pick(g, scenario.Update, scenario.Rollback).Parallelism.Is(scenario.Count(limits.Parallelism + 1)))
-		}
-	}
-}
-
-// unservableField asks for what no cluster can give.
-func (g *Generator) unservableField(d *draft) {
-	switch g.IntN(4) {
-	case 0:
-		if g.hello.Covers(port) {
-			d.set(scenario.Publish.Is(pick(g,
-				scenario.Port{Target: 80, Published: 65536}, scenario.Port{Target: 65536},
-				scenario.Port{Target: 80, Published: 70000, Mode: spec.PublishHost},
-				scenario.Port{Target: 80, Protocol: 7}, scenario.Port{Target: 80, Published: 65535})))
-		}
-	case 1:
-		if g.hello.Covers(addr) {
-			d.set(scenario.Network.Is(scenario.Attachment{Network: "missing"}))
-		}
-	case 2:
-		if g.hello.Covers(assign) {
-			d.set(pick(g, scenario.SecretResource, scenario.ConfigResource).Is("missing"))
-		}
-	case 3:
-		d.set(pick(g, scenario.Rollback.Delay.Is(g.seconds(-1)), scenario.Rollback.Monitor.Is(g.seconds(-1)), scenario.Rollback.FailureRatio.Is(2)))
-	}
-}
-
-// forbiddenChange is valid in itself, but not as an update of this service.
-func (g *Generator) forbiddenChange(d *draft) {
-	switch g.IntN(5) {
-	case 0, 1:
-		d.set(scenario.Version.Is(g.wrongVersion()))
-	case 2:
-		d.set(scenario.Rename.Is(scenario.Text(pick(g, namesOf[spec.KindService]...))))
-	case 3:
-		d.set(scenario.Mode.Is(pick(g, spec.Global, spec.Replicated)))
-	case 4:
-		if name, ok := g.overlay(); ok {
-			d.set(scenario.LegacyNetwork.Is(scenario.Attachment{Network: name}))
-		}
-	}
-}
-
-func (g *Generator) wrongVersion() scenario.Text {
-	return pick(g, scenario.StaleVersion, scenario.StaleVersion, scenario.FutureVersion, scenario.NoVersion)
 }

@@ -18,6 +18,7 @@ const (
 	hostPorts
 	protocols
 	portNames
+	crowdedRange
 
 	networks
 	tinyPool
@@ -60,6 +61,7 @@ const (
 	reads
 
 	removals
+	richServices
 	emptyBlocks
 	races
 	leaderChanges
@@ -147,6 +149,7 @@ var traits = []struct {
 	{reads, 4, areas{api}, nil, nil},
 
 	{removals, 5, allAreas, nil, nil},
+	{richServices, 3, allAreas, nil, nil},
 	{emptyBlocks, 2, allAreas, nil, nil},
 	{races, 3, allAreas, nil, abilities{spec.Log}},
 	{leaderChanges, 3, allAreas, nil, abilities{spec.LeaderChange}},
@@ -187,6 +190,13 @@ func (g *Generator) drawTraits(wanted areas) {
 	}
 	if !g.has(replicas) {
 		g.traits &^= scaling | globals | manySlots | reports | slowAgents | badImages | restartPolicies
+	}
+	// Thousands of ports cost as much as dozens of ordinary runs.
+	if g.has(dynamicPorts) && aimsAt(port) && g.oneIn(40) {
+		g.traits |= crowdedRange
+	}
+	if g.has(manySlots) && !g.oneIn(4) {
+		g.traits &^= badImages
 	}
 	if g.has(drivers) {
 		g.traits |= secrets

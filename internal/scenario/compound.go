@@ -16,6 +16,10 @@ import (
 // Port is a published port: 80, 8080:80/udp, or target=80,mode=host.
 type Port spec.Port
 
+// PortRange is a run of tcp ingress ports, each published under its own number:
+// 30000-30099.
+type PortRange struct{ First, Last uint32 }
+
 // Attachment is a place on a network: back, or name=back,alias=db,ip=10.1.0.2.
 type Attachment struct {
 	Network string
@@ -76,6 +80,18 @@ func parsePort(s string) (Port, error) {
 		field{"mode", func(s string) error { return p.Mode.UnmarshalText([]byte(strings.ToLower(s))) }},
 		textField("name", &p.Name))
 	return p, err
+}
+
+func (r PortRange) String() string { return fmt.Sprintf("%d-%d", r.First, r.Last) }
+
+func parsePortRange(s string) (PortRange, error) {
+	from, to, _ := strings.Cut(s, "-")
+	first, err := parseCount(from, 1, math.MaxUint16)
+	if err != nil {
+		return PortRange{}, err
+	}
+	last, err := parseCount(to, first, min(first+maxPortRange-1, math.MaxUint16))
+	return PortRange{uint32(first), uint32(last)}, err
 }
 
 func (a Attachment) String() string {

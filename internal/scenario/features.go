@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -22,6 +23,8 @@ const (
 	featureAlias           = "alias"
 	featureAddress         = "requested-address"
 	featureBadImage        = "bad-image"
+	featureInvalidValue    = "invalid-value"
+	featureMissingObject   = "missing-object"
 )
 
 // Features names what the scenario uses, sorted: its verbs (service-update),
@@ -33,8 +36,28 @@ func (s Scenario) Features() []string {
 	for _, step := range s.Steps {
 		all = append(all, step.Features()...)
 	}
+	if s.usesMissing() {
+		all = append(all, featureMissingObject)
+	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// usesMissing reports whether a flag adds a network, secret or config that no
+// earlier step creates, or that one has removed since.
+func (s Scenario) usesMissing() bool {
+	present := map[spec.Ref]bool{{Kind: spec.KindNetwork, ID: spec.LegacyIngressName}: !NoIngress.In(s.Settings)}
+	for _, step := range s.Steps {
+		for _, arg := range step.Args {
+			if o := arg.option; o.adds && o.refers != "" && !present[spec.Ref{Kind: o.refers, ID: spec.ID(arg.referent())}] {
+				return true
+			}
+		}
+		if op := step.Verb.Op(); op == spec.OpCreate || op == spec.OpRemove {
+			present[spec.Ref{Kind: step.Verb.Kind(), ID: spec.ID(step.Name)}] = op == spec.OpCreate
+		}
+	}
+	return false
 }
 
 // Features names what the step uses, in its order.
@@ -57,6 +80,7 @@ func AllFeatures() []string {
 	all := []string{
 		featureRace, featureClients, featureDynamicPort, featureNamedPort, featureHostPort,
 		featureInvalidPort, featureUnknownProtocol, featureAlias, featureAddress, featureBadImage,
+		featureInvalidValue, featureMissingObject,
 	}
 	for verb, form := range forms {
 		if verb != SwarmInit && verb != ServiceScale {
@@ -99,9 +123,14 @@ func (a Args) features() []string {
 			note(max(p.Published, p.Target) > math.MaxUint16, featureInvalidPort)
 			note(p.Protocol > spec.SCTP, featureUnknownProtocol)
 		}
-		if attachment, ok := arg.value.(Attachment); ok {
-			note(len(attachment.Aliases) > 0, featureAlias)
-			note(attachment.Address.IsValid(), featureAddress)
+		switch v := arg.value.(type) {
+		case Attachment:
+			note(len(v.Aliases) > 0, featureAlias)
+			note(v.Address.IsValid(), featureAddress)
+		case time.Duration:
+			note(v < 0, featureInvalidValue)
+		case Ratio:
+			note(v < 0 || v > 1, featureInvalidValue)
 		}
 		if image, ok := Image.Of(arg); ok {
 			note(Fate(string(image)) != spec.TaskRunning, featureBadImage)

@@ -82,14 +82,15 @@ func (o Option[T]) naming(kind spec.Kind) Option[T] {
 
 // Limits on what a scenario may say.
 const (
-	MaxFileSize = 1 << 20
-	MaxSteps    = 10_000
-	MaxClients  = 256
-	maxNodes    = 1000
-	maxPayload  = 2 << 20
-	maxTimes    = 10_000
-	maxAdvance  = 1000 * time.Hour
-	unbounded   = 1<<64 - 1
+	MaxFileSize  = 1 << 20
+	MaxSteps     = 10_000
+	MaxClients   = 256
+	maxNodes     = 1000
+	maxPayload   = 2 << 20
+	maxPortRange = 4096
+	maxTimes     = 10_000
+	maxAdvance   = 1000 * time.Hour
+	unbounded    = 1<<64 - 1
 )
 
 // The cluster's settings.

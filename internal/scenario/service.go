@@ -73,6 +73,13 @@ var (
 		endpoint := own(&s.Endpoint, spec.EndpointSpec{})
 		endpoint.Ports = with(endpoint.Ports, spec.Port(v))
 	})
+	PublishRange = valued("publish-range", parsePortRange).needing(needPorts).editing(func(s *serviceSpec, v PortRange) {
+		endpoint := own(&s.Endpoint, spec.EndpointSpec{})
+		endpoint.Ports = slices.Clip(endpoint.Ports)
+		for n := v.First; n <= v.Last; n++ {
+			endpoint.Ports = append(endpoint.Ports, spec.Port{Target: n, Published: n})
+		}
+	})
 	PublishDrop = valued("publish-rm", parsePort).editing(func(s *serviceSpec, v Port) {
 		if s.Endpoint != nil {
 			endpoint := own(&s.Endpoint, spec.EndpointSpec{})
@@ -108,7 +115,7 @@ var (
 
 var (
 	createFlags = slices.Concat(
-		options(Image, Replicas, Mode, EndpointMode, Label, Publish, Network, LegacyNetwork, Secret, Config,
+		options(Image, Replicas, Mode, EndpointMode, Label, Publish, PublishRange, Network, LegacyNetwork, Secret, Config,
 			SecretResource, ConfigResource, RestartCondition, RestartDelay, RestartAttempts, RestartWindow, Absent, Empty),
 		Update.all(), Rollback.all())
 	updateFlags = slices.Concat(createFlags,
