@@ -192,7 +192,7 @@ func (g *Generator) drawTraits(wanted areas) {
 		g.traits &^= scaling | globals | manySlots | reports | slowAgents | badImages | restartPolicies
 	}
 	// Thousands of ports cost as much as dozens of ordinary runs.
-	if g.has(dynamicPorts) && aimsAt(port) && g.oneIn(40) {
+	if g.has(dynamicPorts) && aimsAt(port) && g.oneIn(100) {
 		g.traits |= crowdedRange
 	}
 	if g.has(manySlots) && !g.oneIn(4) {
