@@ -31,13 +31,11 @@ func (j *judge) endpointWritten(old, new *spec.Service) {
 			continue
 		}
 		j.portUnique(new, numberOf(p))
-		if named[numberOf(p)] || j.sight.blind {
+		switch i := slices.IndexFunc(before.Ports, func(q spec.Port) bool { return numberOf(q) == numberOf(p) }); {
+		case named[numberOf(p)], j.sight.blind, i >= 0 && !ingressPort(before.Ports[i]):
 			m.onceNamed = plus(m.onceNamed, numberOf(p))
-		} else if !slices.ContainsFunc(before.Ports, func(q spec.Port) bool { return numberOf(q) == numberOf(p) }) {
+		case i < 0:
 			j.portChosen(new, p)
-		} else if !slices.ContainsFunc(before.Ports, func(q spec.Port) bool { return q == p }) {
-			// It was another entry's, perhaps a host port's.
-			m.onceNamed = plus(m.onceNamed, numberOf(p))
 		}
 	}
 	m.onceNamed = minus(m.onceNamed, func(n portNumber) bool { return !j.cluster.holdsPort(new.ID, n) })
@@ -127,8 +125,16 @@ func (j *judge) promise(s *spec.Service, m *serviceMemory) {
 		return
 	}
 	e := endpointOf(s)
-	held := minus(e.Ports, func(p spec.Port) bool { return slices.Contains(m.onceNamed, numberOf(p)) })
-	m.keepPorts, m.keepVIPs, m.resized = PlanPorts(portsOf(&s.Spec), held), e.VIPs, false
+	m.keepPorts, m.keepVIPs, m.resized = PlanPorts(portsOf(&s.Spec), e.Ports), e.VIPs, false
+	// A number that was once named need not stay, but may stand in for one that must.
+	for i := range m.keepPorts.Dynamic {
+		g := &m.keepPorts.Dynamic[i]
+		for _, number := range g.Held {
+			if g.Keep > 0 && slices.Contains(m.onceNamed, numberOf(spec.Port{Protocol: g.Key.Protocol, Published: number})) {
+				g.Keep, g.Free = g.Keep-1, g.Free+1
+			}
+		}
+	}
 }
 
 func (j *judge) renewPromises(s *spec.Service) {

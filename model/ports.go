@@ -29,15 +29,15 @@ type PortGroup struct {
 
 // PlanPorts takes the ports of a spec, and the endpoint's ports that got their
 // numbers as dynamic entries. Those numbers stay with their key, unless the
-// spec names them or has fewer entries to give them to.
+// spec names them or has fewer entries to give them to. One that the spec names
+// as a host port may stay or go, since a host port holds no number.
 func PlanPorts(want, held []spec.Port) PortPlan {
 	var plan PortPlan
 	group := map[spec.Port]int{}
-	named := map[portNumber]bool{}
+	named := namedNumbers(want)
 	for _, p := range want {
 		if !dynamic(p) {
 			plan.Fixed = append(plan.Fixed, p)
-			named[numberOf(p)] = true
 			continue
 		}
 		if _, ok := group[p]; !ok {
@@ -48,16 +48,27 @@ func PlanPorts(want, held []spec.Port) PortPlan {
 	}
 	for _, p := range held {
 		i, ok := group[keyOf(p)]
-		if !ok || p.Published == 0 || named[numberOf(p)] {
+		mode, isNamed := named[numberOf(p)]
+		if !ok || p.Published == 0 || isNamed && mode == spec.PublishIngress {
 			continue
 		}
 		g := &plan.Dynamic[i]
 		g.Held = append(g.Held, p.Published)
-		if g.Free > 0 {
+		if g.Free > 0 && !isNamed {
 			g.Keep, g.Free = g.Keep+1, g.Free-1
 		}
 	}
 	return plan
+}
+
+func namedNumbers(ports []spec.Port) map[portNumber]spec.PublishMode {
+	named := map[portNumber]spec.PublishMode{}
+	for _, p := range ports {
+		if p.Published != 0 {
+			named[numberOf(p)] = p.Mode
+		}
+	}
+	return named
 }
 
 // Allows reports whether an endpoint's ports, in any order, fulfil the plan.
@@ -113,21 +124,26 @@ func (g PortGroup) keptIn(ports []spec.Port) bool {
 // narrowed is what is left of the promise to keep numbers after a further spec.
 // A loop may have acted on any spec so far, so it never grows again.
 func (plan PortPlan) narrowed(want []spec.Port) PortPlan {
+	if len(plan.Dynamic) == 0 {
+		return plan
+	}
 	var held []spec.Port
-	before := make(map[spec.Port]PortGroup, len(plan.Dynamic))
+	named, left := namedNumbers(want), map[spec.Port]int{}
 	for _, g := range plan.Dynamic {
-		before[g.Key] = g
+		left[g.Key] = g.Keep
 		for _, number := range g.Held {
 			p := g.Key
 			p.Published = number
 			held = append(held, p)
+			if _, isNamed := named[numberOf(p)]; isNamed {
+				left[g.Key]--
+			}
 		}
 	}
 	next := PlanPorts(want, held)
 	for i := range next.Dynamic {
 		g := &next.Dynamic[i]
-		old := before[g.Key]
-		keep := max(0, min(g.Keep, old.Keep-(len(old.Held)-len(g.Held))))
+		keep := max(0, min(g.Keep, left[g.Key]))
 		g.Keep, g.Free = keep, g.Free+g.Keep-keep
 	}
 	return next
