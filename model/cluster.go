@@ -51,6 +51,8 @@ func (c Cluster) Apply(commit *spec.Commit) Cluster {
 type edit struct {
 	ref      spec.Ref
 	old, new spec.Object
+	// freed and granted are the addresses that it gives up and gets.
+	freed, granted []lease
 }
 
 func (c *Cluster) edit(change spec.Change) edit {
@@ -65,6 +67,7 @@ func (c *Cluster) edit(change spec.Change) edit {
 		whole.Spec = &spec.TaskSpec{}
 		e.new.Task = &whole
 	}
+	e.freed, e.granted = e.leases()
 	return e
 }
 

@@ -172,11 +172,10 @@ func (c *Cluster) reindexAddresses(e edit) {
 		taken := c.addresses.get(l.network).withIf(len(holders) > 0, l.address, holders)
 		c.addresses = c.addresses.withIf(taken.len() > 0, l.network, taken)
 	}
-	gone, come := e.leases()
-	for _, l := range gone {
+	for _, l := range e.freed {
 		put(l, dropOne(c.holders(l), func(h holder) bool { return h.ref == e.ref }))
 	}
-	for _, l := range come {
+	for _, l := range e.granted {
 		put(l, plus(c.holders(l), holder{e.ref, c.revision}))
 	}
 }

@@ -9,8 +9,7 @@ import (
 
 // leasesGranted judges each address that an edit gives to its object.
 func (j *judge) leasesGranted(e edit) {
-	_, come := e.leases()
-	for _, l := range come {
+	for _, l := range e.granted {
 		n := j.cluster.Network(l.network)
 		if n == nil {
 			continue // A loop may not have seen the network go.

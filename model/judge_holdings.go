@@ -15,9 +15,7 @@ func (j *judge) settleStreams() {
 		s := j.stream(node)
 		faults := len(j.verdict.Violations)
 		if !s.ended {
-			j.tasksHeld(node, s)
-			j.volumesHeld(node, s)
-			j.filesHeld(node, s)
+			j.holdingSettled(node, s)
 		}
 		s.verified = !s.ended && len(j.verdict.Violations) == faults
 	}
@@ -27,25 +25,43 @@ func (j *judge) settleStreams() {
 	}
 }
 
-func (j *judge) tasksHeld(node spec.NodeID, s *stream) {
+func (j *judge) holdingSettled(node spec.NodeID, s *stream) {
+	tasks, files := 0, j.cluster.volumes.len() > 0
 	for t := range j.cluster.TasksOn(node) {
 		if !assigned(t) {
 			continue
 		}
 		ref := taskRef(t.ID)
-		switch held, ok := s.held.lookup(ref); {
-		case j.broken(spec.RuleAssignTasks, ok):
+		files = files || len(t.Spec.Secrets)+len(t.Spec.Configs)+len(t.Spec.Resources) > 0
+		held, ok := s.held.lookup(ref)
+		if j.broken(spec.RuleAssignTasks, ok) {
 			j.violate(spec.RuleAssignTasks, "node %s does not hold its task %s", node, j.cluster.taskName(t)).about(ref, nodeRef(node))
-		case !sameTask(held.Task, t):
+			continue
+		}
+		if tasks++; !sameTask(held.Task, t) {
 			j.violate(spec.RuleAssignTasks, "node %s holds an outdated copy of task %s", node, j.cluster.taskName(t)).about(ref, nodeRef(node))
 		}
 	}
-	for a := range s.held.All() {
-		if a.Task == nil {
-			continue
-		}
-		if t := j.cluster.Task(a.Task.ID); t == nil || !assigned(t) {
-			j.violate(spec.RuleAssignTasks, "node %s holds task %s, which is deleted or not assigned", node, j.cluster.taskName(a.Task)).about(a.Ref(), nodeRef(node))
+	if !files && s.held.items.len() == tasks {
+		s.neededSince = keyed[refKey, tick]{}
+		return // It needs nothing but its tasks, and holds nothing else.
+	}
+	j.volumesHeld(node, s)
+	needed := j.needsMet(node, s)
+	for key, a := range s.held.items.all {
+		switch ref := spec.Ref(key); {
+		case a.Task != nil:
+			if t := j.cluster.Task(a.Task.ID); t == nil || !assigned(t) {
+				j.violate(spec.RuleAssignTasks, "node %s holds task %s, which is deleted or not assigned",
+					node, j.cluster.taskName(a.Task)).about(ref, nodeRef(node))
+			}
+		case a.Volume != nil:
+			if j.cluster.Volume(a.Volume.ID) == nil {
+				j.violate(spec.RuleAssignVolumes, "node %s holds a volume that was removed", node).about(ref, nodeRef(node))
+			}
+		case j.broken(spec.RuleAssignReleased, needed[ref]):
+			j.violate(spec.RuleAssignReleased, "node %s holds %s, which nothing there needs",
+				node, j.describeHeld(node, ref)).about(ref, nodeRef(node))
 		}
 	}
 }
@@ -72,11 +88,6 @@ func (j *judge) volumesHeld(node spec.NodeID, s *stream) {
 			j.violate(spec.RuleAssignVolumes, "volume %s "+flaw, v.Spec.Name, node).about(ref, nodeRef(node))
 		}
 	}
-	for a := range s.held.All() {
-		if a.Volume != nil && j.cluster.Volume(a.Volume.ID) == nil {
-			j.violate(spec.RuleAssignVolumes, "node %s holds a volume that was removed", node).about(a.Ref(), nodeRef(node))
-		}
-	}
 }
 
 // askedSince is a time before which the system cannot have asked a driver for
@@ -98,12 +109,16 @@ func (j *judge) owed(s *stream, n need) bool {
 	return name == "" || !j.streams.drivers.get(name).was(withholds, j.askedSince(s, n.ref))
 }
 
-func (j *judge) filesHeld(node spec.NodeID, s *stream) {
+// needsMet judges what a node needs, and returns the IDs that it may hold it under.
+func (j *judge) needsMet(node spec.NodeID, s *stream) map[spec.Ref]bool {
 	needed := map[spec.Ref]bool{}
 	var since keyed[refKey, tick]
 	for n := range j.cluster.needs(node) {
-		needed[n.ref] = true
 		name := j.cluster.driverOf(n.ref)
+		if needed[n.ref] && name == "" && j.cluster.exists(n.ref) {
+			continue // One copy serves all.
+		}
+		needed[n.ref] = true
 		own, hasOwn := spec.Assignment{}, false
 		if n.ref.Kind == spec.KindSecret && (name != "" || !j.cluster.exists(n.ref)) {
 			needed[n.ownCopy()] = true
@@ -127,9 +142,5 @@ func (j *judge) filesHeld(node spec.NodeID, s *stream) {
 		}
 	}
 	s.neededSince = since
-	for a := range s.held.All() {
-		if ref := a.Ref(); (a.Secret != nil || a.Config != nil) && j.broken(spec.RuleAssignReleased, needed[ref]) {
-			j.violate(spec.RuleAssignReleased, "node %s holds %s, which nothing there needs", node, j.describeHeld(node, ref)).about(ref, nodeRef(node))
-		}
-	}
+	return needed
 }
