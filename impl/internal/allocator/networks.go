@@ -66,16 +66,23 @@ func (a *Allocator) allocateNetwork(tx *store.Tx, n *store.Network) obstacle {
 		if a.subnets.overlap(subnet.Prefix) || slices.ContainsFunc(wanted[:i], overlaps) {
 			return obstacle{kind: subnetTaken}
 		}
-		if !subnet.Gateway.IsValid() {
-			wanted[i].Gateway, _ = newAddresses(wanted[i : i+1]).pick()
-		} else if !newAddresses([]spec.Subnet{{Prefix: subnet.Prefix}}).available(subnet.Gateway) {
-			return obstacle{kind: gatewayReserved}
+		var ok bool
+		if wanted[i].Gateway, ok = gatewayOf(subnet); !ok {
+			return obstacle{kind: noGateway}
 		}
 		vxlan, _ = a.vxlans.Lowest(vxlan+1, lastVXLAN)
 		after.VXLANs = append(after.VXLANs, vxlan)
 	}
 	tx.Update(n, &after)
 	return none
+}
+
+func gatewayOf(subnet spec.Subnet) (netip.Addr, bool) {
+	empty := newAddresses([]spec.Subnet{{Prefix: subnet.Prefix, Range: subnet.Range}})
+	if subnet.Gateway.IsValid() {
+		return subnet.Gateway, empty.available(subnet.Gateway)
+	}
+	return empty.pick()
 }
 
 // subnets is the cluster's address space.

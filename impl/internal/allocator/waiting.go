@@ -19,8 +19,8 @@ type obstacleKind uint8
 const (
 	_ obstacleKind = iota
 	subnetTaken
-	// gatewayReserved never lifts: the gateway is its subnet's first or last address.
-	gatewayReserved
+	// noGateway never lifts: the spec leaves the gateway only reserved addresses.
+	noGateway
 	portTaken
 	ingressMissing
 	networkUnallocated
