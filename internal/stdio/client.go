@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -164,7 +165,7 @@ func (c *Client) deliver(line []byte) *ProtocolError {
 	}
 	sent := c.pending[reply.ID]
 	if sent == nil {
-		return c.refuse(line, fmt.Sprintf("answered request %d, which is not in flight", reply.ID), hintID)
+		return c.refuse(line, fmt.Sprintf("answered request %d, which is not in flight%s", reply.ID, strings.Replace(c.during(), " ", ", ", 1)), hintID)
 	}
 	if sent.req.Op == spec.OpHello && reply.Hello == nil {
 		return c.refuse(line, "did not say hello", hintHello)

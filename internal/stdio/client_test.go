@@ -102,12 +102,14 @@ func TestABadGreetingFailsAtTheStart(t *testing.T) {
 func TestABadReplyIsQuotedWithItsCause(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		`{"id":9}`:                  "answered request 9, which is not in flight",
-		`{"id":"2"}`:                "field id cannot be a JSON string",
+		`{"id":9}`:                  "answered request 9, which is not in flight, during request 2 (get service)",
+		`{"id":"2"}`:                "during request 2 (get service): id: it cannot be a JSON string",
 		`{"id":2}`:                  "an accepted get has one object in objects, and this has 0",
 		`{"id":2,"code":"missing"}`: `unknown code "missing"`,
-		`{"id":2,"object":{}}`:      `unknown field "object"`,
-		`{"id":2}{"id":3}`:          "one writer at a time",
+		`{"id":2,"object":{}}`:      "object: unknown field: want one of id, code,",
+		`{"id":2,"objects":[{"service":{"endpoint":{"port":[]}}}]}`: "objects[0].service.endpoint.port: unknown field: want one of spec, ports, vips",
+		`{"id":2,"objects":[{"node":{"state":"up"}}]}`:              `objects[0].node.state: unknown node state "up"`,
+		`{"id":2}{"id":3}`:                                              "one writer at a time",
 		`{"id":2,"objects":[{"task":{"id":"t"}}]}`:                      "objects[0]: the task has no spec",
 		`{"id":2,"objects":[{"node":{"id":"n"}}]}`:                      "a node where a service was asked for",
 		`{"id":2,"notices":[{"commit":{"revision":1,"changes":[{}]}}]}`: "notices[0]: changes[0]: no object",
@@ -134,18 +136,31 @@ func TestOtherBreaches(t *testing.T) {
 	}
 }
 
+// timeOut provokes the watchdog. On a busy machine it may fire before the
+// target has got as far as misbehaving, so the timeout grows until it has.
+func timeOut(want string, attempt func(time.Duration) error) (err error) {
+	for timeout := 100 * time.Millisecond; timeout < time.Minute; timeout *= 3 {
+		if err = attempt(timeout); err == nil || strings.Contains(err.Error(), want) {
+			break
+		}
+	}
+	return err
+}
+
 func TestATargetThatNeverGreets(t *testing.T) {
 	t.Parallel()
 	for behaviour, wants := range map[string][]string{
 		"flush at exit":      {"did once its stdin was closed", helloLine, "does not flush"},
 		"forget the newline": {"left a line unfinished", helloLine, "newline"},
-		"sleep":              {"did not answer request 1 (hello) within 2s"},
+		"sleep":              {"did not answer request 1 (hello) within 100ms"},
 		"fail to start":      {"exited with status 4", "no such module: raft"},
 	} {
 		t.Run(behaviour, func(t *testing.T) {
 			t.Parallel()
-			_, err := launch(t.Context(), t, stdio.Options{StartTimeout: 2 * time.Second}, behaviour, "")
-			requireBreach(t, err, wants...)
+			requireBreach(t, timeOut(wants[0], func(timeout time.Duration) error {
+				_, err := launch(t.Context(), t, stdio.Options{StartTimeout: timeout}, behaviour, "")
+				return err
+			}), wants...)
 		})
 	}
 	_, err := stdio.Start(t.Context(), []string{"./no-such-target"}, stdio.Options{})
@@ -179,14 +194,19 @@ func TestAPanicKeepsItsMessageAndPlace(t *testing.T) {
 
 func TestAHangNamesWhoWaitsForALock(t *testing.T) {
 	t.Parallel()
-	client, err := launch(t.Context(), t, stdio.Options{Timeout: time.Second, StartTimeout: time.Minute}, "deadlock", "")
-	require.NoError(t, err)
-	crash := crashOf(t, client, getWeb)
-	assert.True(t, crash.Hung)
-	assert.Equal(t, "did not answer request 2 (get service) within 1s", crash.Reason)
-	if runtime.GOOS != "windows" {
-		assert.Contains(t, crash.Stderr, "lockTwice")
+	want := "lockTwice"
+	if runtime.GOOS == "windows" {
+		want = "did not answer" // There is no way to ask for a dump.
 	}
+	err := timeOut(want, func(timeout time.Duration) error {
+		client, err := launch(t.Context(), t, stdio.Options{Timeout: timeout, StartTimeout: time.Minute}, "deadlock", "")
+		require.NoError(t, err)
+		crash := crashOf(t, client, getWeb)
+		assert.True(t, crash.Hung)
+		assert.Equal(t, "did not answer request 2 (get service) within "+timeout.String(), crash.Reason)
+		return crash
+	})
+	assert.ErrorContains(t, err, want)
 }
 
 func TestErrorsHoldNoSecret(t *testing.T) {

@@ -29,7 +29,7 @@ func TestTheManualHasEveryWordOfTheProtocol(t *testing.T) {
 	page := manual(t)
 	words := fmt.Sprint(wire.Ops, wire.Areas, wire.Abilities, wire.Codes, wire.MessageTypes)
 	for _, word := range regexp.MustCompile(`[a-z-]+`).FindAllString(words, -1) {
-		assert.True(t, strings.Contains(page, "`"+word+"`") || word == string(spec.AreaSystem), word)
+		assert.True(t, strings.Contains(page, "`"+word+"`"), word)
 	}
 	assert.Contains(t, page, fmt.Sprintf("at most %d MiB", wire.MaxLine>>20))
 	assert.Contains(t, page, fmt.Sprintf("over %.0f s", stdio.DefaultTimeout.Seconds()))

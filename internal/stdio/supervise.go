@@ -110,6 +110,14 @@ func (c *Client) refuse(line []byte, problem, hint string) *ProtocolError {
 	return &ProtocolError{Problem: c.secrets.hide(problem), Output: c.quote(line), Hint: hint}
 }
 
+// during names the oldest call in flight, if any.
+func (c *Client) during() string {
+	if len(c.pending) == 0 {
+		return ""
+	}
+	return " during " + describe(&c.pending[slices.Min(slices.Collect(maps.Keys(c.pending)))].req)
+}
+
 func (c *Client) quote(line []byte) string {
 	// Secrets go before the line is cut, or half of one could stay.
 	return wire.Quote([]byte(c.secrets.hide(string(line[:min(len(line), 1<<20)]))))
@@ -137,14 +145,18 @@ func (c *Client) malformed(line []byte, err error) *ProtocolError {
 		return c.refuse(line, fmt.Sprintf("speaks protocol version %d, and this swarmspec version %d",
 			loose.Hello.Protocol, spec.ProtocolVersion), hintProtocol)
 	}
-	return c.refuse(line, "sent a malformed reply: "+err.Error(), hintShape)
+	return c.refuse(line, "sent a malformed reply"+c.during()+": "+err.Error(), hintShape)
 }
 
 func (c *Client) hang(t trouble, out output) error {
 	problem := fmt.Sprintf("did not answer %s within %s", describe(&t.overdue.req), t.waited)
 	switch {
 	case len(out.unfinished) > 0:
-		return c.refuse(out.unfinished, problem+", and left a line unfinished", hintNewline)
+		hint := hintNewline
+		if len(out.unfinished) > 1<<20 {
+			hint = hintLong
+		}
+		return c.refuse(out.unfinished, fmt.Sprintf("%s, and left a line unfinished after %d bytes", problem, len(out.unfinished)), hint)
 	case c.answered > 0:
 		return &CrashError{Reason: problem, Stderr: c.stderr(), Hung: true}
 	case out.first != nil:
@@ -158,10 +170,7 @@ func (c *Client) exit(byItself bool, out output) error {
 	if byItself {
 		problem = c.child.fate()
 	}
-	if len(c.pending) > 0 {
-		first := slices.Min(slices.Collect(maps.Keys(c.pending)))
-		problem += " during " + describe(&c.pending[first].req)
-	}
+	problem += c.during()
 	clean := byItself && c.child.cmd.ProcessState.Success()
 	switch {
 	case c.answered == 0:
