@@ -151,7 +151,19 @@ func (r *Run) control(req spec.Request, flags scenario.Args) Outcome {
 	if reply.Code == spec.Accepted {
 		r.names.answered(&req, &reply)
 	}
+	r.excuse(&req, reply)
 	return outcomeOf(reply)
+}
+
+// excuse keeps a run from passing on refusals that no rule judges. A target
+// without the api area is sent only what it has no reason to refuse.
+func (r *Run) excuse(req *spec.Request, reply spec.Reply) {
+	switch {
+	case r.hello.Covers(spec.AreaAPI) || r.overlapping() || r.over():
+	case reply.Code == spec.Accepted, reply.Code == spec.OutOfSequence, reply.Code == spec.Unavailable && r.armed:
+	default:
+		r.inconclusive = fmt.Sprintf("the target refused to %s a %s, as %s, though the request is valid", req.Op, req.Kind, reply.Code)
+	}
 }
 
 func outcomeOf(reply spec.Reply) Outcome { return Outcome{Code: reply.Code, Error: reply.Error} }

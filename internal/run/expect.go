@@ -17,6 +17,10 @@ func (r *Run) expect(step scenario.Step) {
 	if r.over() {
 		return
 	}
+	if r.skipped > 0 {
+		r.inconclusive = "an expectation follows a step that was skipped"
+		return
+	}
 	var rule spec.RuleID
 	var found string
 	switch step.Verb {
@@ -38,10 +42,7 @@ func (r *Run) expect(step scenario.Step) {
 
 func (r *Run) unexpectedReply(want scenario.Text) string {
 	got := cmp.Or(scenario.Text(r.last.Code), scenario.Accepted)
-	switch {
-	case r.last.Skipped != "":
-		return "the step was skipped: " + r.last.Skipped
-	case got == want, want == scenario.Refused && got != scenario.Accepted:
+	if got == want || want == scenario.Refused && got != scenario.Accepted {
 		return ""
 	}
 	return "the reply was " + string(got)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/stdio"
 	"github.com/swarmspec/swarmspec/linearizability"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
@@ -122,7 +123,7 @@ type Run struct {
 	observed struct{ events, violations int }
 
 	last         Outcome
-	taken        int
+	skipped      int
 	overlapped   bool
 	inconclusive string
 }
@@ -168,6 +169,12 @@ func (r *Run) setUp(concurrent bool) {
 		}
 	}
 	r.settle(unlimited)
+	if left := r.names.present[spec.KindService]; len(left) > 0 {
+		r.fail(&stdio.ProtocolError{
+			Problem: fmt.Sprintf("still has service %q after a reset", left[0]),
+			Hint:    "reset must forget every object",
+		})
+	}
 	r.report(-1, r.scenario.Init(), Outcome{})
 }
 
@@ -211,8 +218,8 @@ func (r *Run) single(step scenario.Step) {
 }
 
 func (r *Run) report(index int, step scenario.Step, outcome Outcome) {
-	if outcome.Skipped == "" && index >= 0 && index < len(r.scenario.Steps) {
-		r.taken++
+	if outcome.Skipped != "" {
+		r.skipped++
 	}
 	if r.observe != nil {
 		r.observe(Progress{index, step, outcome, r.events[r.observed.events:], r.violations[r.observed.violations:], r.state})
@@ -236,7 +243,7 @@ func (r *Run) Finish() (Result, error) {
 	if closing || r.observed.violations < len(r.violations) {
 		r.report(r.step, scenario.Step{Verb: scenario.Probe}, Outcome{})
 	}
-	if r.taken == 0 && len(r.scenario.Steps) > 0 {
+	if r.skipped > 0 && r.skipped == len(r.scenario.Steps) {
 		r.inconclusive = "every step was skipped"
 	}
 	return Result{r.scenario, r.events, r.violations, r.exercised, r.inconclusive, r.crash, order}, r.err

@@ -21,24 +21,17 @@ import (
 	"github.com/swarmspec/swarmspec/testdata/scenarios"
 )
 
-// target is the reference implementation, with its replies tampered with.
-type target struct {
-	spec.System
-	tamper func(spec.Request, *spec.Reply) error
-}
-
-func (t target) Call(ctx context.Context, req spec.Request) (spec.Reply, error) {
-	reply, err := t.System.Call(ctx, req)
-	if err == nil && t.tamper != nil {
-		err = t.tamper(req, &reply)
-	}
-	return reply, err
-}
-
+// tampered is the reference implementation, with its replies tampered with.
 func tampered(t *testing.T, tamper func(spec.Request, *spec.Reply) error) spec.System {
 	system := impl.New()
 	t.Cleanup(func() { system.Close() })
-	return target{system, tamper}
+	return systemFunc(func(ctx context.Context, req spec.Request) (spec.Reply, error) {
+		reply, err := system.Call(ctx, req)
+		if err == nil && tamper != nil {
+			err = tamper(req, &reply)
+		}
+		return reply, err
+	})
 }
 
 func reference(t *testing.T) spec.System { return tampered(t, nil) }
@@ -385,4 +378,36 @@ func TestATargetIsAskedForNothingThatItDoesNotDeclare(t *testing.T) {
 
 	assert.Contains(t, play(t, sys, "leader change", run.Options{}).Inconclusive, "leader-change")
 	assert.Equal(t, "every step was skipped", play(t, sys, "service create web --replicas 99999999", run.Options{}).Inconclusive)
+}
+
+func TestAHalfBuiltTargetDoesNotPass(t *testing.T) {
+	whole := modest(t, []spec.Area{spec.AreaPorts, spec.AreaAddr})
+	without := func(op spec.Op, code spec.Code) spec.System {
+		return systemFunc(func(ctx context.Context, req spec.Request) (spec.Reply, error) {
+			if req.Op == op {
+				return spec.Reply{Code: code}, nil
+			}
+			return whole.Call(ctx, req)
+		})
+	}
+	const text = "service create web --replicas 0\nservice update web"
+	assert.Empty(t, play(t, whole, text, run.Options{}).Inconclusive)
+	assert.Contains(t, play(t, without(spec.OpUpdate, spec.Unimplemented), text, run.Options{}).Inconclusive, "refused to update a service")
+
+	_, err := attempt(t.Context(), t, without(spec.OpReset, spec.Accepted), text, run.Options{})
+	require.ErrorContains(t, err, `still has service "web" after a reset`)
+	_, err = attempt(t.Context(), t, without(spec.OpSettle, spec.Unimplemented), text, run.Options{})
+	assert.ErrorContains(t, err, "every target must accept settle")
+}
+
+type systemFunc func(context.Context, spec.Request) (spec.Reply, error)
+
+func (f systemFunc) Call(ctx context.Context, req spec.Request) (spec.Reply, error) {
+	return f(ctx, req)
+}
+
+func TestAnExpectationMeansNothingAfterASkippedStep(t *testing.T) {
+	result := play(t, reference(t), "volume publish data node1\nexpect reply refused", run.Options{})
+	assert.Empty(t, result.Violations)
+	assert.Contains(t, result.Inconclusive, "skipped")
 }

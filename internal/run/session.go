@@ -140,9 +140,13 @@ func (s *session) demand(req spec.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if reply.Code != spec.Accepted && !s.ended() {
+		hint := "its hello declares an ability that it does not have"
+		if req.Op == spec.OpReset || req.Op == spec.OpSettle {
+			hint = "every target must accept " + string(req.Op) + ", whatever it declares"
+		}
 		s.fail(&stdio.ProtocolError{
 			Problem: fmt.Sprintf("refused %s as %s: %.200s", req.Op, reply.Code, wire.Printable(reply.Error)),
-			Hint:    "its hello declares an ability that it does not have",
+			Hint:    hint,
 		})
 	}
 }

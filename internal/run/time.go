@@ -253,7 +253,9 @@ func (r *Run) probe() (probes []spec.ID) {
 	}
 	r.barrier(spec.Probing)
 	for i := range wanted {
-		if reply := r.call(spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: &wanted[i]}); reply.Code == spec.Accepted {
+		req := spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: &wanted[i]}
+		reply := r.call(req)
+		if r.excuse(&req, reply); reply.Code == spec.Accepted {
 			probes = append(probes, reply.Objects[0].Ref().ID)
 		}
 		r.keepUp()
