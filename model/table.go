@@ -11,7 +11,9 @@ import (
 // tree is a persistent sorted map whose zero value is empty. Being sorted, it
 // makes every verdict repeatable.
 type tree[K, V any, C immutable.Comparer[K]] struct {
-	m *immutable.SortedMap[K, V]
+	// The values are Vs. To say so would have the compiler build the library
+	// anew for each of some thirty tables, in every package that uses the model.
+	m *immutable.SortedMap[K, any]
 }
 
 type (
@@ -40,7 +42,9 @@ func (t tree[K, V, C]) lookup(k K) (v V, ok bool) {
 	if t.m == nil {
 		return v, false
 	}
-	return t.m.Get(k)
+	value, ok := t.m.Get(k)
+	v, _ = value.(V)
+	return v, ok
 }
 
 // get returns the zero value for a key that is absent.
@@ -57,7 +61,7 @@ func (t tree[K, V, C]) has(k K) bool {
 func (t tree[K, V, C]) with(k K, v V) tree[K, V, C] {
 	if t.m == nil {
 		var order C
-		t.m = immutable.NewSortedMap[K, V](order)
+		t.m = immutable.NewSortedMap[K, any](order)
 	}
 	return tree[K, V, C]{t.m.Set(k, v)}
 }
@@ -94,7 +98,8 @@ func (t tree[K, V, C]) all(yield func(K, V) bool) {
 		return
 	}
 	for it := t.m.Iterator(); !it.Done(); {
-		if k, v, _ := it.Next(); !yield(k, v) {
+		k, value, _ := it.Next()
+		if v, _ := value.(V); !yield(k, v) {
 			return
 		}
 	}
