@@ -212,16 +212,28 @@ func (c *campaign) docket(rule spec.RuleID) *docket {
 	return d
 }
 
-// neediest is the docket with work to do that has had the fewest runs, so that
-// every rule gets a finding before any gets many.
+// neediest is the docket with work to do that has had the least of its due, so
+// that every rule gets a finding before any gets many.
 func (c *campaign) neediest() (best *docket) {
 	spare := c.Duration == 0 || c.StopAt != nil || time.Now().Before(c.lastCall) && (c.shrinking <= c.running || c.next >= c.end)
 	for _, d := range c.dockets {
-		if d.ready() && (spare || len(d.findings) == 0) && (best == nil || d.spent < best.spent) {
+		if d.ready() && (spare || len(d.findings) == 0) && (best == nil || c.served(d) < c.served(best)) {
 			best = d
 		}
 	}
 	return best
+}
+
+// served weighs the runs that a docket has had by how little its rule matters.
+func (c *campaign) served(d *docket) int {
+	runs := d.spent
+	if c.report.Rule(d.rule).Level == spec.Should {
+		runs *= 2
+	}
+	if len(c.Areas) > 0 && !slices.Contains(c.Areas, d.rule.Area()) {
+		runs *= 8
+	}
+	return runs
 }
 
 // undecided reports whether a suspect that may end the campaign is being looked

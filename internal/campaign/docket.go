@@ -83,7 +83,8 @@ func (d *docket) take() suspect {
 
 // triage is for a campaign that may not have the time for every suspect. It
 // puts first those that no finding explains, then symptoms that were examined
-// least, then rare ones, then short runs, and lets the last ones go.
+// least, then runs without exotic features, which are cheap to shrink and tell
+// of likelier faults, then rare symptoms, then short runs. The last ones go.
 func (d *docket) triage() {
 	explained := func(s suspect) int {
 		if d.explains(s.features) != nil {
@@ -93,7 +94,7 @@ func (d *docket) triage() {
 	}
 	slices.SortStableFunc(d.queue, func(a, b suspect) int {
 		return cmp.Or(explained(a)-explained(b), d.examined[a.symptom]-d.examined[b.symptom],
-			d.symptoms[a.symptom]-d.symptoms[b.symptom], a.steps-b.steps)
+			shrink.Exotic(a.features)-shrink.Exotic(b.features), d.symptoms[a.symptom]-d.symptoms[b.symptom], a.steps-b.steps)
 	})
 	if len(d.queue) > shortlist {
 		for _, s := range d.queue[shortlist:] {

@@ -77,8 +77,9 @@ func (t *trial) try(s scenario.Scenario) (steps int, failed bool) {
 // evidence is a run of the shrunk scenario that broke the rule, or else nil.
 func (t *trial) evidence(result *shrink.Result) (*outcome, breach) {
 	if t.hang && t.ctx.Err() == nil {
-		// A target that is merely slow must not be accused.
-		t.w.setTimeout(t.w.Timeout)
+		// The suspect hung for the whole timeout, but its shrunk form could be
+		// merely slow.
+		t.w.setTimeout(t.w.Timeout / 4)
 		t.failing = nil
 		t.try(result.Scenario)
 	}

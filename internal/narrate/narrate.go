@@ -33,6 +33,8 @@ type Moment struct {
 	Time     time.Duration
 	Revision spec.Revision
 	Request  spec.RequestID
+	// Focused says that it changed an object of [Narrator.Focus].
+	Focused bool
 }
 
 // Narrator remembers enough of a history to name objects and say what changed.
@@ -164,7 +166,7 @@ func (n *Narrator) commit(c *spec.Commit) Moment {
 	if c.Failed {
 		return Moment{Kind: Commit, Title: "a commit " + cause + " is made to fail"}
 	}
-	return Moment{Kind: Commit, Revision: c.Revision, Title: fmt.Sprintf("commit %d, %s", c.Revision, cause), Lines: n.apply(c.Changes)}
+	return n.apply(Moment{Kind: Commit, Revision: c.Revision, Title: fmt.Sprintf("commit %d, %s", c.Revision, cause)}, c.Changes)
 }
 
 // snapshot tells the difference from the last one.
@@ -183,7 +185,7 @@ func (n *Narrator) snapshot(s *spec.Snapshot) Moment {
 	if len(changes) == 0 {
 		return Moment{}
 	}
-	return Moment{Kind: Commit, Title: "listed once settled", Lines: n.apply(changes)}
+	return n.apply(Moment{Kind: Commit, Title: "listed once settled"}, changes)
 }
 
 func byKindAndID(a, b spec.Ref) int {
@@ -192,7 +194,7 @@ func byKindAndID(a, b spec.Ref) int {
 
 const linesPerMoment = 8
 
-func (n *Narrator) apply(changes []spec.Change) []string {
+func (n *Narrator) apply(m Moment, changes []spec.Change) Moment {
 	// Names first, and those of tasks last: one change may refer to a later one.
 	for _, tasks := range []bool{false, true} {
 		for _, c := range changes {
@@ -215,11 +217,11 @@ func (n *Narrator) apply(changes []spec.Change) []string {
 			n.objects[c.Ref()] = c.Object
 		}
 	}
-	lines := slices.Concat(focused, others)[:min(len(changes), linesPerMoment)]
-	if more := len(changes) - len(lines); more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more changes", more))
+	m.Lines, m.Focused = slices.Concat(focused, others)[:min(len(changes), linesPerMoment)], len(focused) > 0
+	if more := len(changes) - len(m.Lines); more > 0 {
+		m.Lines = append(m.Lines, fmt.Sprintf("and %d more changes", more))
 	}
-	return lines
+	return m
 }
 
 func (n *Narrator) change(c spec.Change) string {

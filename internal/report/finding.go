@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -49,6 +50,9 @@ type Mark string
 const (
 	Offending   Mark = "offending"
 	Conflicting Mark = "conflicts with"
+	// Latest is the last change to the objects concerned, where the fault is
+	// that nothing followed it.
+	Latest Mark = "last change"
 )
 
 // Entry is a moment of a finding's history.
@@ -77,6 +81,19 @@ func Timeline(events iter.Seq[spec.Event], v model.Violation) []Entry {
 			i = max(i, 0)
 			entries[i+1].Omitted += entries[i].Omitted + 1
 			entries = slices.Delete(entries, i, i+1)
+		}
+	}
+	if len(entries) == 0 || slices.ContainsFunc(entries, func(e Entry) bool { return e.Mark == Offending }) {
+		return entries
+	}
+	// A stream's message, a snapshot and a barrier have no number to go by.
+	if last := &entries[len(entries)-1]; last.Kind != narrate.Call && last.Mark == "" && last.Revision == 0 {
+		last.Mark = Offending
+	}
+	for i, e := range slices.Backward(entries) {
+		if e.Focused {
+			entries[i].Mark = cmp.Or(e.Mark, Latest)
+			break
 		}
 	}
 	return entries

@@ -84,7 +84,7 @@ func (r *Report) findingsText(rules ...spec.RuleID) string {
 	var texts []string
 	for _, f := range r.Findings {
 		if slices.Contains(rules, f.Rule) {
-			texts = append(texts, f.text())
+			texts = append(texts, f.text(false))
 		}
 	}
 	return strings.Join(texts, "\n")

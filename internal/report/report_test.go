@@ -115,7 +115,7 @@ func TestAFindingInText(t *testing.T) {
 WARN ports.sticky-edit (should)
 `)
 	assert.Regexp(t, `(?m)^ports.range +must +7 +0$`, out)
-	assert.Regexp(t, `Rules skipped, since the target does not declare the area assign:\n  assign\.`, out)
+	assert.Regexp(t, `Skipped, since the target does not declare the area assign: \d+ rules\n`, out)
 	assert.Regexp(t, `\nFAIL web: 3 runs, 30 steps, 1 of \d+ rules exercised, 1 failure, 1 warning, 1 known failure\n$`, out)
 }
 
@@ -134,6 +134,15 @@ func TestALongTimelineKeepsWhatIsMarked(t *testing.T) {
 		total += 1 + entry.Omitted
 	}
 	assert.Equal(t, 1000, total)
+}
+
+func TestAFaultAtRestPointsToTheLastChangeOfItsObjects(t *testing.T) {
+	events := []spec.Event{vipCommit(1, "web"), vipCommit(2, "web"), vipCommit(3, "api"), {Barrier: spec.Converged}}
+	var marks []Mark
+	for _, e := range Timeline(slices.Values(events), model.Violation{Objects: []spec.Ref{{Kind: spec.KindService, ID: "web"}}}) {
+		marks = append(marks, e.Mark)
+	}
+	assert.Equal(t, []Mark{"", Latest, "", Offending}, marks)
 }
 
 func TestJUnitHasACaseForEachRuleAndScenario(t *testing.T) {

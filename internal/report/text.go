@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/swarmspec/swarmspec/internal/narrate"
 	"github.com/swarmspec/swarmspec/internal/wire"
 )
 
@@ -20,9 +21,11 @@ func (r *Report) WriteText(w io.Writer, coverage bool) error {
 	if coverage && r.Runs > 0 {
 		r.writeCoverage(&b)
 	}
-	r.writeSkipped(&b)
-	for _, f := range r.Findings {
-		b.WriteString(f.text() + "\n")
+	if r.Runs > 0 {
+		r.writeSkipped(&b)
+	}
+	for i, f := range r.Findings {
+		b.WriteString(f.text(i > 0 && r.Findings[i-1].Rule == f.Rule) + "\n")
 	}
 	for _, note := range r.Notes {
 		b.WriteString("note: " + hang(note) + "\n")
@@ -54,35 +57,40 @@ func (r *Report) writeCoverage(b *strings.Builder) {
 	b.WriteString("\n")
 }
 
-// writeSkipped says each reason once, with all that was skipped for it.
+// writeSkipped says each reason once, with what was skipped for it.
 func (r *Report) writeSkipped(b *strings.Builder) {
 	var reasons []string
-	names := map[string][]string{}
-	add := func(reason, name string) {
-		if names[reason] == nil {
-			reasons = append(reasons, reason)
-		}
-		names[reason] = append(names[reason], name)
-	}
+	rules, scenarios := map[string][]string{}, map[string]int{}
 	for _, rule := range r.Rules {
 		if rule.Skipped != "" {
-			add("Rules skipped, since "+rule.Skipped, string(rule.ID))
+			reasons, rules[rule.Skipped] = append(reasons, rule.Skipped), append(rules[rule.Skipped], string(rule.ID))
 		}
 	}
 	for _, s := range r.Scenarios {
 		if s.Verdict == Skipped {
-			add("Scenarios skipped, since "+s.Reason, s.Name)
+			reasons = append(reasons, s.Reason)
+			scenarios[s.Reason]++
 		}
 	}
-	for _, reason := range reasons {
-		fmt.Fprintf(b, "%s:\n%s", hang(reason), Wrap("  ", strings.Join(names[reason], " ")))
+	slices.Sort(reasons)
+	for _, reason := range slices.Compact(reasons) {
+		const mostNamed = 4
+		what := rules[reason]
+		if len(what) > mostNamed {
+			what = []string{Count(len(what), "rule")}
+		}
+		if n := scenarios[reason]; n > 0 {
+			what = append(what, Count(n, "scenario"))
+		}
+		fmt.Fprintf(b, "Skipped, since %s: %s\n", hang(reason), strings.Join(what, ", "))
 	}
 	if len(reasons) > 0 {
 		b.WriteString("\n")
 	}
 }
 
-func (f Finding) text() string {
+// text gives the rule's sentence too, unless it was just given.
+func (f Finding) text(again bool) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s %s (%s)", strings.ToUpper(string(f.Verdict)), f.Rule, f.Level)
 	if f.Verdict == Known {
@@ -90,15 +98,24 @@ func (f Finding) text() string {
 		fmt.Fprintf(&b, ", first in %s\n%s", f.Origin, Wrap("  ", f.Known))
 		return b.String()
 	}
-	b.WriteString("\n" + Wrap("  ", f.Sentence()) + "\n")
+	if b.WriteString("\n"); !again {
+		b.WriteString(Wrap("  ", f.Sentence()))
+	}
+	b.WriteString("\n")
 	if f.Script != "" {
 		b.WriteString(Indent("    ", f.Script) + "\n")
 	}
 	b.WriteString(Indent("  ", f.Detail))
 	for _, e := range f.Timeline {
-		if e.Mark != "" {
-			fmt.Fprintf(&b, "  %-15s %s\n", e.Mark+":", hang(e.Title))
-			b.WriteString(Indent(strings.Repeat(" ", 20), strings.Join(e.Lines, "\n")))
+		switch lines := strings.Join(e.Lines, "\n"); {
+		case e.Mark == "":
+		case e.Kind == narrate.Crash:
+			// The detail has told of the crash itself.
+			if lines != "" {
+				b.WriteString("  its stderr:\n" + Indent("    ", lines))
+			}
+		case e.Kind == narrate.Commit || lines != "":
+			fmt.Fprintf(&b, "  %-15s %s\n%s", e.Mark+":", hang(e.Title), Indent(strings.Repeat(" ", 20), lines))
 		}
 	}
 	b.WriteString("\n" + Indent("  ", strings.Join(f.Remarks(), "\n")))

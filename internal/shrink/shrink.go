@@ -42,6 +42,16 @@ const mostTries = 5
 // shown without them.
 var exotic = []string{"clients", "concurrent", "commit-fail", "lose-reply", "race", "step", "leader-stop", "leader-change"}
 
+// Exotic counts the features that are injected faults, races or concurrency.
+func Exotic(features []string) (n int) {
+	for _, feature := range features {
+		if slices.Contains(exotic, feature) {
+			n++
+		}
+	}
+	return n
+}
+
 type shrinker struct {
 	ctx  context.Context
 	try  Try
