@@ -43,6 +43,12 @@ func BenchmarkSmallChange(b *testing.B) {
 				h.scale(web, tasks)
 				h.obey()
 			})
+			measure("network", func() {
+				small := h.network("small", "")
+				h.obey()
+				h.remove(spec.KindNetwork, spec.ID(small))
+				h.obey()
+			})
 			measure("service", func() {
 				small := h.create(replicated("small", 1, overlay))
 				h.obey()

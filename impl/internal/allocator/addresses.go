@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/swarmspec/swarmspec/impl/internal/pool"
+	"github.com/swarmspec/swarmspec/impl/internal/queue"
 	"github.com/swarmspec/swarmspec/impl/internal/store"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -17,6 +18,8 @@ type addresses struct {
 	taken pool.Pool[uint32]
 	// usable is what may be requested, and offered what is given unasked.
 	usable, offered []span
+	// nodes are those that must let go of the network if it is removed.
+	nodes queue.Set[spec.Ref]
 }
 
 // span is a run of IPv4 addresses, with both ends.

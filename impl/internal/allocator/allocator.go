@@ -25,7 +25,7 @@ type Allocator struct {
 	tasksOn map[spec.NodeID]store.Counts[spec.NetworkID]
 
 	due queue.Set[spec.Ref]
-	// allNodesDue is set by a change that may concern any node.
+	// allNodesDue is set by a new ingress network.
 	allNodesDue bool
 	waiting     waitingRoom
 }

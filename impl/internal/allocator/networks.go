@@ -23,9 +23,11 @@ func (a *Allocator) observeNetwork(before, after *store.Network) {
 			a.subnets.release(subnet.Prefix)
 			a.vxlans.Release(n.VXLANs[i])
 		}
+		for node := range a.addresses[n.ID].nodes.All() {
+			a.due.Add(node)
+		}
 		delete(a.addresses, n.ID)
 		a.waiting.lift(obstacle{kind: subnetTaken})
-		a.allNodesDue = true
 	case after.Allocated():
 		for i, subnet := range n.Subnets {
 			a.subnets.take(subnet.Prefix)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/swarmspec/swarmspec/impl/internal/queue"
 	"github.com/swarmspec/swarmspec/impl/internal/store"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -11,11 +12,22 @@ import (
 func (a *Allocator) observeNode(before, after *store.Node) {
 	if before != nil {
 		a.holdAll(before.Attachments, false)
+		a.register(before, (*queue.Set[spec.Ref]).Remove)
 		a.waiting.leave(before.Ref())
 	}
 	if after != nil {
 		a.holdAll(after.Attachments, true)
+		a.register(after, (*queue.Set[spec.Ref]).Add)
 		a.due.Add(after.Ref())
+	}
+}
+
+// register adds a node to, or removes it from, the lists of its networks.
+func (a *Allocator) register(n *store.Node, edit func(*queue.Set[spec.Ref], spec.Ref)) {
+	for _, attachment := range n.Attachments {
+		if network := a.addresses[attachment.Network]; network != nil {
+			edit(&network.nodes, n.Ref())
+		}
 	}
 }
 
