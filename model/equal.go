@@ -82,6 +82,8 @@ func sameVolumeAssignment(a, b *spec.VolumeAssignment) bool {
 // sameAssignment says whether a node that holds one need not be sent the other.
 func sameAssignment(a, b spec.Assignment) bool {
 	switch {
+	case a.Volume != nil:
+		return sameVolumeAssignment(a.Volume, b.Volume)
 	case a.Task != nil:
 		return sameTask(a.Task, b.Task)
 	case a.Secret != nil:
@@ -89,8 +91,6 @@ func sameAssignment(a, b spec.Assignment) bool {
 			a.Secret.Spec.Data.Equal(b.Secret.Spec.Data)
 	case a.Config != nil:
 		return sameSpec(spec.Object{Config: a.Config}, spec.Object{Config: b.Config})
-	case a.Volume != nil:
-		return sameVolumeAssignment(a.Volume, b.Volume)
 	}
 	return true
 }

@@ -104,7 +104,8 @@ func rolledBack(old, new *spec.Service) bool {
 		return false
 	}
 	return new.Update >= spec.RollbackStarted && old.Update < spec.RollbackStarted ||
-		old.Previous != nil && new.Spec.Equal(old.Previous) && new.Previous == nil ||
+		// Without the failure action, this is a stale write that undoes an update.
+		updateConfig(old.Spec.Update).FailureAction == spec.FailureRollback && new.Spec.Equal(old.Previous) && new.Previous == nil ||
 		new.Update == spec.RollbackStarted && new.Spec.Equal(old.Previous)
 }
 

@@ -32,9 +32,9 @@ func (j *judge) endpointWritten(old, new *spec.Service) {
 		}
 		j.portUnique(new, numberOf(p))
 		switch i := slices.IndexFunc(before.Ports, func(q spec.Port) bool { return numberOf(q) == numberOf(p) }); {
-		case named[numberOf(p)], j.sight.blind, i >= 0 && !ingressPort(before.Ports[i]):
+		case named[numberOf(p)], j.sight.blind, i >= 0 && !ingressPort(before.Ports[i]) && !j.alwaysNames(new, numberOf(p)):
 			m.onceNamed = plus(m.onceNamed, numberOf(p))
-		case i < 0:
+		case !slices.ContainsFunc(before.Ports, func(q spec.Port) bool { return ingressPort(q) && numberOf(q) == numberOf(p) }):
 			j.portChosen(new, p)
 		}
 	}
@@ -58,16 +58,23 @@ func (j *judge) recentlyNamed(s *spec.Service, wanted []spec.Port) map[portNumbe
 		return nil
 	}
 	named := map[portNumber]bool{}
-	specs := j.recentSpecs(s)
-	for _, recent := range specs {
+	for _, recent := range j.recentSpecs(s) {
 		for _, p := range portsOf(recent) {
 			// A host port's number is an ingress port's only by a change of spec.
-			if ingressPort(p) || len(specs) > 1 {
+			if ingressPort(p) || !j.alwaysNames(s, numberOf(p)) {
 				named[numberOf(p)] = true
 			}
 		}
 	}
 	return named
+}
+
+// alwaysNames says whether the service names a number in every view that a loop
+// may have.
+func (j *judge) alwaysNames(s *spec.Service, n portNumber) bool {
+	return every(j.recentSpecs(s), func(recent *spec.ServiceSpec) bool {
+		return slices.ContainsFunc(portsOf(recent), func(p spec.Port) bool { return numberOf(p) == n })
+	})
 }
 
 func (j *judge) portUnique(s *spec.Service, n portNumber) {
@@ -92,9 +99,7 @@ func (j *judge) portChosen(s *spec.Service, p spec.Port) {
 		if user.holds || other == nil {
 			continue
 		}
-		if every(j.recentSpecs(other), func(recent *spec.ServiceSpec) bool {
-			return slices.ContainsFunc(portsOf(recent), func(q spec.Port) bool { return numberOf(q) == n })
-		}) {
+		if j.alwaysNames(other, n) {
 			j.violate(spec.RulePortsHostClear, "service %s was given port %s, which service %s names in %s mode",
 				s.Spec.Name, n, other.Spec.Name, user.mode).about(serviceRef(s.ID), serviceRef(other.ID)).against(user.since)
 			return

@@ -187,7 +187,8 @@ func (j *judge) taskMade(t *spec.Task) {
 		j.restarted(s, end, t)
 	}
 	j.setSlot(t, m)
-	if t.Node != "" && live(t) && unfit(j.cluster.Node(t.Node)) {
+	// A snapshot may first show a task when it has already been told to stop.
+	if t.Node != "" && t.Desired < spec.TaskRemove && unfit(j.cluster.Node(t.Node)) {
 		j.taskEnded(t)
 	}
 }

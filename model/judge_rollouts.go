@@ -88,9 +88,6 @@ func (j *judge) rolloutTaskMade(t *spec.Task) {
 			j.violate(spec.RuleUpdateMinimal, "the update replaced %s, which already had the service's task spec and endpoint spec",
 				j.cluster.taskName(t)).about(taskRef(old.ID))
 		}
-		if n := j.cluster.Node(slot.node); n != nil && n.Spec.Availability == spec.Pause && !r.resumed {
-			j.violate(spec.RuleUpdateMinimal, "the update replaced %s, though its node is paused", j.cluster.taskName(t)).about(taskRef(old.ID))
-		}
 		if outdated(old, want) {
 			rep = j.startReplacing(r, old)
 		}
@@ -105,6 +102,9 @@ func (j *judge) rolloutTaskMade(t *spec.Task) {
 }
 
 func (j *judge) startReplacing(r *rollout, old *spec.Task) replacement {
+	if n := j.cluster.Node(slotOf(old).node); n != nil && n.Spec.Availability == spec.Pause && !r.resumed {
+		j.violate(spec.RuleUpdateMinimal, "the update replaced %s, though its node is paused", j.cluster.taskName(old)).about(taskRef(old.ID))
+	}
 	r.resting = slices.Clip(r.resting)
 	for len(r.resting) > 0 && r.resting[0] <= j.now {
 		r.resting = r.resting[1:]

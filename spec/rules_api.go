@@ -77,7 +77,7 @@ var apiRules = []Rule{
 	},
 	{
 		ID: RuleAPIPortConflictAtomic, Level: Should, When: []Moment{OnReply},
-		Needs: []Ability{Concurrent},
+		Needs: []Ability{Log, Concurrent},
 		Text:  "Of two overlapping calls that name one such port, at most one is accepted.",
 	},
 	{
