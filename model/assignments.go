@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -11,13 +10,7 @@ import (
 // Holding is a set of assignments: what a node holds, or must. It is
 // persistent, and the zero value is empty.
 type Holding struct {
-	items keyed[refKey, spec.Assignment]
-}
-
-type refKey spec.Ref
-
-func (k refKey) Compare(o refKey) int {
-	return cmp.Or(cmp.Compare(k.Kind, o.Kind), cmp.Compare(k.ID, o.ID))
+	items byRef[spec.Assignment]
 }
 
 // Assignments is what a node must hold: its tasks from assigned on, the
@@ -49,7 +42,7 @@ func (h Holding) All() iter.Seq[spec.Assignment] { return h.items.values }
 // Apply returns the holding after the changes of a message.
 func (h Holding) Apply(changes []spec.Assignment) Holding {
 	for _, a := range changes {
-		h.items = h.items.withIf(!a.Removed, refKey(a.Ref()), a)
+		h.items = h.items.withIf(!a.Removed, a.Ref(), a)
 	}
 	return h
 }
@@ -71,8 +64,8 @@ func Diff(from, to Holding) (changes []spec.Assignment) {
 	return changes
 }
 
-func (h Holding) lookup(ref spec.Ref) (spec.Assignment, bool) { return h.items.lookup(refKey(ref)) }
-func (h Holding) has(ref spec.Ref) bool                       { return h.items.has(refKey(ref)) }
+func (h Holding) lookup(ref spec.Ref) (spec.Assignment, bool) { return h.items.lookup(ref) }
+func (h Holding) has(ref spec.Ref) bool                       { return h.items.has(ref) }
 
 // need is one task's or volume's use of a secret or config.
 type need struct {

@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"iter"
-	"net/netip"
 	"slices"
 
 	"github.com/swarmspec/swarmspec/spec"
@@ -26,9 +25,9 @@ type Cluster struct {
 	// The rest is derived, in indexes.go.
 	ingress   spec.NetworkID
 	names     table[string, spec.ID]
-	ports     table[portNumber, []portUser]
-	addresses table[spec.NetworkID, keyed[netip.Addr, []holder]]
-	slots     table[spec.ServiceID, keyed[slotID, []spec.TaskID]]
+	ports     numbered[portNumber, []portUser]
+	addresses table[spec.NetworkID, byAddress[[]holder]]
+	slots     table[spec.ServiceID, bySlot[[]spec.TaskID]]
 	// departed has the names of removed services whose tasks linger.
 	departed table[spec.ID, string]
 	placed   table[spec.NodeID, set[spec.TaskID]]

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -186,10 +185,6 @@ func (c *Cluster) holders(l lease) []holder { return c.addresses.get(l.network).
 type slotID struct {
 	number uint64
 	node   spec.NodeID
-}
-
-func (s slotID) Compare(o slotID) int {
-	return cmp.Or(cmp.Compare(s.number, o.number), cmp.Compare(s.node, o.node))
 }
 
 func slotOf(t *spec.Task) slotID {

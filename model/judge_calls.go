@@ -9,9 +9,9 @@ import (
 // calls are those in flight, and every state of the store that one of them
 // can have seen.
 type calls struct {
-	pending table[spec.RequestID, *call]
+	pending numbered[spec.RequestID, *call]
 	// views has the cluster after each commit from oldest to height.
-	views          table[uint64, *Cluster]
+	views          numbered[uint64, *Cluster]
 	oldest, height uint64
 	// lastWrite is when a write was last called or answered.
 	lastWrite tick
@@ -75,7 +75,7 @@ func (j *judge) call(req *spec.Request) {
 	c := &j.calls
 	if c.pending.len() == 0 {
 		cluster := j.cluster
-		c.views, c.oldest = table[uint64, *Cluster]{}.with(c.height, &cluster), c.height
+		c.views, c.oldest = numbered[uint64, *Cluster]{}.with(c.height, &cluster), c.height
 	}
 	overlaps := first(c.pending.values, func(other *call) bool { return isWrite(other.Op) }) != nil
 	if isWrite(req.Op) {
@@ -109,7 +109,7 @@ func (j *judge) viewsOf(c *call) []*Cluster {
 func (j *judge) finish(id spec.RequestID) {
 	c := &j.calls
 	if c.pending = c.pending.without(id); c.pending.len() == 0 {
-		c.views = table[uint64, *Cluster]{}
+		c.views = numbered[uint64, *Cluster]{}
 		return
 	}
 	needed := c.height
@@ -270,11 +270,17 @@ func (j *judge) wrote(c *call, reply *spec.Reply) {
 	switch {
 	case !j.target.Can(spec.Log):
 		j.assume(c, reply)
+	case c.written == 0 && c.Op != spec.OpCreate && j.missingThroughout(c):
+		j.violate(spec.RuleAPINotFound, "%s was accepted, though there is no such %s", j.title(c), c.Kind)
 	case j.broken(spec.RuleAPILog, c.written != 0):
 		j.violate(spec.RuleAPILog, "%s was accepted, but is not in the log", j.title(c))
 	case c.Op != spec.OpRemove && !j.returnsWritten(c, reply.Objects):
 		j.violate(spec.RuleAPILog, "%s did not return the object that it wrote", j.title(c)).Revision = c.written
 	}
+}
+
+func (j *judge) missingThroughout(c *call) bool {
+	return every(j.viewsOf(c), func(view *Cluster) bool { return !view.exists(spec.Ref{Kind: c.Kind, ID: c.Object}) })
 }
 
 func (j *judge) returnsWritten(c *call, objects []spec.Object) bool {
@@ -291,7 +297,7 @@ func (j *judge) read(c *call, reply *spec.Reply) {
 	j.exercise(spec.RuleAPILog)
 	ref := spec.Ref{Kind: c.Kind, ID: c.Object}
 	views := j.viewsOf(c)
-	if c.Op == spec.OpGet && !slices.ContainsFunc(views, func(view *Cluster) bool { return view.exists(ref) }) {
+	if c.Op == spec.OpGet && j.missingThroughout(c) {
 		j.violate(spec.RuleAPINotFound, "%s was answered, though there is no such %s", j.title(c), c.Kind)
 		return
 	}

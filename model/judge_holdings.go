@@ -43,13 +43,13 @@ func (j *judge) holdingSettled(node spec.NodeID, s *stream) {
 		}
 	}
 	if !files && s.held.items.len() == tasks {
-		s.neededSince = keyed[refKey, tick]{}
+		s.neededSince = byRef[tick]{}
 		return // It needs nothing but its tasks, and holds nothing else.
 	}
 	j.volumesHeld(node, s)
 	needed := j.needsMet(node, s)
-	for key, a := range s.held.items.all {
-		switch ref := spec.Ref(key); {
+	for ref, a := range s.held.items.all {
+		switch {
 		case a.Task != nil:
 			if t := j.cluster.Task(a.Task.ID); t == nil || !assigned(t) {
 				j.violate(spec.RuleAssignTasks, "node %s holds task %s, which is deleted or not assigned",
@@ -93,7 +93,7 @@ func (j *judge) volumesHeld(node spec.NodeID, s *stream) {
 // askedSince is a time before which the system cannot have asked a driver for
 // a secret that the node now needs.
 func (j *judge) askedSince(s *stream, ref spec.Ref) tick {
-	if since, ok := s.neededSince.lookup(refKey(ref)); ok {
+	if since, ok := s.neededSince.lookup(ref); ok {
 		return since
 	}
 	return max(s.opened, j.streams.settled)
@@ -112,7 +112,7 @@ func (j *judge) owed(s *stream, n need) bool {
 // needsMet judges what a node needs, and returns the IDs that it may hold it under.
 func (j *judge) needsMet(node spec.NodeID, s *stream) map[spec.Ref]bool {
 	needed := map[spec.Ref]bool{}
-	var since keyed[refKey, tick]
+	var since byRef[tick]
 	for n := range j.cluster.needs(node) {
 		name := j.cluster.driverOf(n.ref)
 		if needed[n.ref] && name == "" && j.cluster.exists(n.ref) {
@@ -132,7 +132,7 @@ func (j *judge) needsMet(node spec.NodeID, s *stream) map[spec.Ref]bool {
 			continue
 		}
 		asked := j.askedSince(s, n.ref)
-		since = since.with(refKey(n.ref), asked)
+		since = since.with(n.ref, asked)
 		if d := j.streams.drivers.get(name); !n.optional && d.was(copiesPerTask, asked) {
 			shared := s.held.has(n.ref) && !d.was(shares, asked) && !j.cluster.volumeNames(node, n.ref)
 			if j.broken(spec.RuleAssignPerTask, !shared && (!hasOwn || own.Secret.Internal)) {

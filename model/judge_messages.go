@@ -10,7 +10,7 @@ type streams struct {
 	touched set[spec.NodeID]
 	settled tick
 	// entitled has, for each node, whatever something there has ever needed.
-	entitled table[spec.NodeID, keyed[refKey, struct{}]]
+	entitled table[spec.NodeID, byRef[struct{}]]
 	// values has the data that each secret was created with.
 	values  table[spec.SecretID, spec.Payload]
 	drivers table[string, driver]
@@ -28,7 +28,7 @@ type stream struct {
 	removed set[spec.VolumeID]
 	// neededSince has, for each driver secret in use at the last settle, a
 	// time before which the driver cannot have been asked for it.
-	neededSince keyed[refKey, tick]
+	neededSince byRef[tick]
 	// verified says that held was up to date at the last settle. A new stream
 	// inherits it, with the old one's holding, until its complete message.
 	verified bool
@@ -114,7 +114,7 @@ func (j *judge) entitle(node spec.NodeID, needs []need) {
 	}
 	entitled := j.streams.entitled.get(node)
 	for _, n := range needs {
-		entitled = entitled.including(refKey(n.ref))
+		entitled = entitled.including(n.ref)
 	}
 	j.streams.entitled = j.streams.entitled.with(node, entitled)
 }
@@ -123,7 +123,7 @@ func (j *judge) entitle(node spec.NodeID, needs []need) {
 // which may be that of a task's own copy.
 func (j *judge) original(node spec.NodeID, ref spec.Ref) (spec.Ref, bool) {
 	entitled := j.streams.entitled.get(node)
-	if entitled.has(refKey(ref)) {
+	if entitled.has(ref) {
 		return ref, true
 	}
 	for i := range len(ref.ID) {
@@ -131,7 +131,7 @@ func (j *judge) original(node spec.NodeID, ref spec.Ref) (spec.Ref, bool) {
 			continue
 		}
 		secret, user := secretRef(spec.SecretID(ref.ID[:i])), j.cluster.Task(spec.TaskID(ref.ID[i+1:]))
-		if entitled.has(refKey(secret)) && (user == nil || user.Node == node) {
+		if entitled.has(secret) && (user == nil || user.Node == node) {
 			return secret, true
 		}
 	}

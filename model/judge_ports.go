@@ -83,8 +83,11 @@ func (j *judge) portUnique(s *spec.Service, n portNumber) {
 		return
 	}
 	other := holders[max(0, slices.IndexFunc(holders, func(u portUser) bool { return u.service != s.ID }))]
-	j.violate(spec.RulePortsUnique, "service %s got port %s, which %s has", s.Spec.Name, n,
-		j.cluster.describe(serviceRef(other.service))).about(serviceRef(s.ID), serviceRef(other.service)).against(other.since)
+	rival := j.cluster.describe(serviceRef(other.service)) + " has"
+	if other.service == s.ID {
+		rival = "it already has"
+	}
+	j.violate(spec.RulePortsUnique, "service %s got port %s, which %s", s.Spec.Name, n, rival).about(serviceRef(s.ID), serviceRef(other.service)).against(other.since)
 }
 
 // portChosen judges a number that the system picked.

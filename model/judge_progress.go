@@ -35,7 +35,7 @@ func (j *judge) attachmentFlaw(x *explainer, n *spec.Node) string {
 			return "an address on a network that was removed"
 		case slices.Contains(seen, a.Network):
 			return "two addresses on network " + network.Spec.Name
-		case !isIngress(&network.Spec) && first(j.cluster.TasksOn(n.ID), func(t *spec.Task) bool { return uses(t, a.Network) }) == nil:
+		case !isIngress(&network.Spec) && first(j.cluster.TasksOn(n.ID), func(t *spec.Task) bool { return uses(t, a.Network) || awaits(t) }) == nil:
 			return "an address on network " + network.Spec.Name + ", and no unended task there"
 		}
 		seen = append(seen, a.Network)
@@ -45,6 +45,10 @@ func (j *judge) attachmentFlaw(x *explainer, n *spec.Node) string {
 	}
 	return ""
 }
+
+// awaits says that a task has its node but not yet its addresses, of which the
+// node's may come first.
+func awaits(t *spec.Task) bool { return t.State == spec.TaskNew && live(t) }
 
 // endpointConverged judges a service's endpoint against its spec, and reports
 // whether they differ.

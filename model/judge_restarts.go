@@ -222,7 +222,7 @@ func (j *judge) restarted(s *spec.Service, end *ending, t *spec.Task) {
 }
 
 func (j *judge) toldToRun(t *spec.Task, earliest time.Duration) {
-	if live(t) && j.broken(spec.RuleTasksRestart, j.now >= earliest) {
+	if live(t) && j.broken(spec.RuleTasksRestart, j.now >= earliest-slack) {
 		j.violate(spec.RuleTasksRestart, "task %s was told to run %s before its restart delay was over",
 			j.cluster.taskName(t), earliest-j.now).about(taskRef(t.ID))
 	}

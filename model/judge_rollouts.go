@@ -17,7 +17,7 @@ type rollout struct {
 	// was still under way, with lanes and failures of its own.
 	shrinks, resumed bool
 
-	slots keyed[slotID, replacement]
+	slots bySlot[replacement]
 	// busy counts the slots being replaced; resting has the time at which each
 	// lane that finished one may start another.
 	busy    uint64
@@ -106,7 +106,7 @@ func (j *judge) startReplacing(r *rollout, old *spec.Task) replacement {
 		j.violate(spec.RuleUpdateMinimal, "the update replaced %s, though its node is paused", j.cluster.taskName(old)).about(taskRef(old.ID))
 	}
 	r.resting = slices.Clip(r.resting)
-	for len(r.resting) > 0 && r.resting[0] <= j.now {
+	for len(r.resting) > 0 && r.resting[0] <= j.now+slack {
 		r.resting = r.resting[1:]
 	}
 	r.busy++

@@ -15,7 +15,7 @@ type scaling struct {
 	grows  bool
 	// highest is the last slot that scale-up may take, or zero until needed.
 	highest uint64
-	victims set[uint64]
+	victims numberSet[uint64]
 	plans   slotPlans
 }
 

@@ -88,11 +88,13 @@ func (j *judge) taskDeleted(t *spec.Task) {
 	j.born = j.born.without(t.ID)
 	j.taskGone(t)
 	n := j.cluster.Node(t.Node)
-	if !assigned(t) || n == nil || n.State != spec.NodeReady {
+	// A new leader holds a node unknown for a moment; one that was ready is up.
+	was := orEmpty(j.rest.cluster.Node(t.Node)).State
+	if !assigned(t) || n == nil || n.State == spec.NodeDown || n.State == spec.NodeUnknown && was != spec.NodeReady {
 		return
 	}
 	// A loop may believe the node to be down still.
-	mayBeDown := j.rest.lost.has(n.ID) || orEmpty(j.rest.cluster.Node(n.ID)).State == spec.NodeDown
+	mayBeDown := j.rest.lost.has(n.ID) || was == spec.NodeDown
 	if j.broken(spec.RuleSlotsStopBeforeDelete, ended(t) || mayBeDown) {
 		j.violate(spec.RuleSlotsStopBeforeDelete, "task %s was deleted while %s on node %s",
 			j.cluster.taskName(t), t.State, n.ID).about(taskRef(t.ID))

@@ -69,7 +69,7 @@ func (s *State) idlePorts() (ports []spec.Port) {
 	if !s.target.Covers(spec.AreaPorts) {
 		return nil
 	}
-	var suspects set[portNumber]
+	var suspects numberSet[portNumber]
 	for n := range s.everUsed.all {
 		suspects = suspects.including(n)
 		if p := n.port(); inDynamicRange(p.Published) {

@@ -37,7 +37,7 @@ func compareClaims(a, b spec.Port) int {
 }
 
 func (v *View) join(id spec.NetworkID) {
-	key := refKey(networkRef(id))
+	key := networkRef(id)
 	if network, exists := v.known.lookup(key); exists && !network.joined {
 		network.joined = true
 		v.known = v.known.with(key, network)
@@ -67,7 +67,7 @@ func (v *View) worstCase(req *spec.Request) Cluster {
 			wanted = slices.Concat(wanted, portsOf(old.Previous))
 		}
 		for s := range v.cluster.Services() {
-			if held := mayHold(v.known.get(refKey(serviceRef(s.ID))).ports, wanted); len(held) > 0 {
+			if held := mayHold(v.known.get(serviceRef(s.ID)).ports, wanted); len(held) > 0 {
 				lagging := *s
 				lagging.Endpoint = &spec.Endpoint{Ports: held}
 				put(spec.Object{Service: &lagging})
@@ -86,7 +86,7 @@ func (v *View) worstCase(req *spec.Request) Cluster {
 }
 
 func (v *View) mayHaveTasks(id spec.NetworkID) bool {
-	return v.known.get(refKey(networkRef(id))).joined
+	return v.known.get(networkRef(id)).joined
 }
 
 // mayHold lists the claims that an endpoint may have on the wanted numbers,
@@ -110,7 +110,7 @@ func mayHold(asked, wanted []spec.Port) (held []spec.Port) {
 func (v View) unseenRollbacks(req *spec.Request) []View {
 	views := []View{v}
 	for s := range v.cluster.Services() {
-		if s.Previous == nil || !v.known.get(refKey(serviceRef(s.ID))).rollsBack || !v.matters(s, req) {
+		if s.Previous == nil || !v.known.get(serviceRef(s.ID)).rollsBack || !v.matters(s, req) {
 			continue
 		}
 		for _, other := range views {

@@ -16,9 +16,9 @@ type View struct {
 	hello *spec.Hello
 	// cluster has each object's specs, under the lowest version it may have.
 	cluster Cluster
-	known   keyed[refKey, sighting]
+	known   byRef[sighting]
 	// adopted are the IDs that lost creates turned out to have been given.
-	adopted []refKey
+	adopted []spec.Ref
 	hash    uint64
 }
 
@@ -122,7 +122,7 @@ func subjectOf(req *spec.Request) spec.Ref { return spec.Ref{Kind: req.Kind, ID:
 
 func (v *View) read(req *spec.Request, objects []spec.Object) string {
 	objection := v.cluster.misread(req, objects, func(stored, read spec.Object) string {
-		known := v.known.get(refKey(read.Ref()))
+		known := v.known.get(read.Ref())
 		switch {
 		case read.Version() < stored.Version():
 		case read.Version() == known.shown.Version():
@@ -135,7 +135,7 @@ func (v *View) read(req *spec.Request, objects []spec.Object) string {
 		return v.cluster.mismatch(stored, read)
 	})
 	for _, o := range objects {
-		if objection == "" && v.known.get(refKey(o.Ref())).shown.Version() != o.Version() {
+		if objection == "" && v.known.get(o.Ref()).shown.Version() != o.Version() {
 			v.store(o, o)
 		}
 	}
@@ -161,8 +161,8 @@ func (v View) lost(call Call) ([]View, string) {
 
 func (v View) lostCreate(call Call) (views []View) {
 	for _, id := range call.IDs {
-		ref := refKey{Kind: call.Request.Kind, ID: id}
-		if i, taken := slices.BinarySearchFunc(v.adopted, ref, refKey.Compare); !taken {
+		ref := spec.Ref{Kind: call.Request.Kind, ID: id}
+		if i, taken := slices.BinarySearchFunc(v.adopted, ref, compareRefs); !taken {
 			next := v
 			next.adopted = slices.Insert(slices.Clip(v.adopted), i, ref)
 			next.store(restamped(requested(call.Request), id, 1), spec.Object{})
@@ -179,18 +179,18 @@ func (v *View) store(o, shown spec.Object) {
 	ref := o.Ref()
 	e := v.cluster.edit(spec.Change{Object: restamped(o, ref.ID, o.Version())})
 	v.write(e)
-	known := v.known.get(refKey(ref))
+	known := v.known.get(ref)
 	known.shown = shown
 	if o.Service != nil {
 		v.noteTraces(&known, &o.Service.Spec)
 	}
-	v.known = v.known.with(refKey(ref), known)
+	v.known = v.known.with(ref, known)
 }
 
 func (v *View) forget(ref spec.Ref) {
 	old, _ := v.cluster.Get(ref)
 	v.write(edit{ref: ref, old: old})
-	v.known = v.known.without(refKey(ref))
+	v.known = v.known.without(ref)
 }
 
 func (v *View) write(e edit) {

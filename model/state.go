@@ -23,11 +23,11 @@ type State struct {
 	streams streams
 
 	services table[spec.ServiceID, *serviceMemory]
-	slots    table[spec.ServiceID, keyed[slotID, *slotMemory]]
+	slots    table[spec.ServiceID, bySlot[*slotMemory]]
 	// born has the tasks that are still new.
 	born table[spec.TaskID, tick]
 	// everUsed has each ingress port that could have leaked.
-	everUsed set[portNumber]
+	everUsed numberSet[portNumber]
 
 	// unchecked has the services to look at when the cluster next converges.
 	unchecked    set[spec.ServiceID]

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -10,26 +9,16 @@ import (
 
 // tree is a persistent sorted map whose zero value is empty. Being sorted, it
 // makes every verdict repeatable.
-type tree[K, V any, C immutable.Comparer[K]] struct {
-	// The values are Vs. To say so would have the compiler build the library
-	// anew for each of some thirty tables, in every package that uses the model.
-	m *immutable.SortedMap[K, any]
+//
+// All trees share one type of key and of value underneath. Otherwise the
+// compiler would build the library anew for each of some thirty of them, in
+// every package that uses the model.
+type tree[K, V any, C codec[K]] struct {
+	m *immutable.SortedMap[key, any]
 }
 
-type (
-	// table is a tree for keys that have a natural order.
-	table[K cmp.Ordered, V any] = tree[K, V, naturally[K]]
-	// keyed is a tree for keys that compare themselves.
-	keyed[K comparer[K], V any] = tree[K, V, byMethod[K]]
-	set[K cmp.Ordered]          = table[K, struct{}]
-
-	comparer[K any]          interface{ Compare(K) int }
-	naturally[K cmp.Ordered] struct{}
-	byMethod[K comparer[K]]  struct{}
-)
-
-func (naturally[K]) Compare(a, b K) int { return cmp.Compare(a, b) }
-func (byMethod[K]) Compare(a, b K) int  { return a.Compare(b) }
+func (tree[K, V, C]) encode(k K) key { return (*new(C)).encode(k) }
+func (tree[K, V, C]) decode(k key) K { return (*new(C)).decode(k) }
 
 func (t tree[K, V, C]) len() int {
 	if t.m == nil {
@@ -42,7 +31,7 @@ func (t tree[K, V, C]) lookup(k K) (v V, ok bool) {
 	if t.m == nil {
 		return v, false
 	}
-	value, ok := t.m.Get(k)
+	value, ok := t.m.Get(t.encode(k))
 	v, _ = value.(V)
 	return v, ok
 }
@@ -60,10 +49,9 @@ func (t tree[K, V, C]) has(k K) bool {
 
 func (t tree[K, V, C]) with(k K, v V) tree[K, V, C] {
 	if t.m == nil {
-		var order C
-		t.m = immutable.NewSortedMap[K, any](order)
+		t.m = immutable.NewSortedMap[key, any](keyOrder{})
 	}
-	return tree[K, V, C]{t.m.Set(k, v)}
+	return tree[K, V, C]{t.m.Set(t.encode(k), v)}
 }
 
 // including adds a key with the zero value, unless it is there.
@@ -82,7 +70,7 @@ func (t tree[K, V, C]) without(k K) tree[K, V, C] {
 	case t.len() == 1:
 		return tree[K, V, C]{}
 	}
-	return tree[K, V, C]{t.m.Delete(k)}
+	return tree[K, V, C]{t.m.Delete(t.encode(k))}
 }
 
 // withIf stores the value or, if it is not to be kept, removes the key.
@@ -99,7 +87,7 @@ func (t tree[K, V, C]) all(yield func(K, V) bool) {
 	}
 	for it := t.m.Iterator(); !it.Done(); {
 		k, value, _ := it.Next()
-		if v, _ := value.(V); !yield(k, v) {
+		if v, _ := value.(V); !yield(t.decode(k), v) {
 			return
 		}
 	}
@@ -110,7 +98,8 @@ func (t tree[K, V, C]) last() (k K) {
 	if t.m != nil {
 		it := t.m.Iterator()
 		it.Last()
-		k, _, _ = it.Prev()
+		greatest, _, _ := it.Prev()
+		k = t.decode(greatest)
 	}
 	return k
 }

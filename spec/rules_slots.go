@@ -92,7 +92,7 @@ var slotsRules = []Rule{
 			"(default 5 s; none after a drain). Any update may reset attempts, and an update or " +
 			"rollback may refill any slot. A global task is replaced only on a ready, active node.",
 		Open: "A loop may not yet know what became of the node since the last settle. " +
-			"The delay counts from the commit that shows the end. An attempt within half a second of " +
+			"The delay counts from the commit that shows the end, less half a second. An attempt within half a second of " +
 			"the window's edge may count or not.",
 	},
 }

@@ -24,7 +24,8 @@ var updateRules = []Rule{
 		Needs: []Ability{Log, Clock},
 		Text: "No more slots are being replaced at once than the parallelism, and each lane waits out " +
 			"the delay. A slot is done when its new task reports running or later.",
-		Open: "An update that arrives while another is still under way shares its lanes, and is outside " +
+		Open: "A delay may seem half a second short, since a loop may time it from the report. " +
+			"An update that arrives while another is still under way shares its lanes, and is outside " +
 			"this rule, update.order and update.failure-action.",
 	},
 	{
