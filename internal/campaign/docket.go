@@ -178,6 +178,9 @@ func (d *docket) isolate(s scenario.Scenario, try shrink.Try) (scenario.Scenario
 	for f := d.explains(s.Features()); f != nil; f = d.explains(s.Features()) {
 		failsWithout := func(feature string) bool {
 			candidate := shrink.Without(s, feature)
+			if slices.Contains(candidate.Features(), feature) {
+				return false
+			}
 			_, failed := try(candidate)
 			if failed {
 				s = candidate

@@ -40,9 +40,10 @@ const mostTries = 5
 
 // exotic features go first, so that a fault that can be had without them is
 // shown without them.
-var exotic = []string{"clients", "concurrent", "commit-fail", "lose-reply", "race", "step", "leader-stop", "leader-change"}
+var exotic = []string{"clients", "concurrent", "commit-fail", "lose-reply", "race", "step", "leader-stop", "leader-change", missingObject}
 
-// Exotic counts the features that are injected faults, races or concurrency.
+// Exotic counts the features that are injected faults, races, concurrency or
+// references to nothing.
 func Exotic(features []string) (n int) {
 	for _, feature := range features {
 		if slices.Contains(exotic, feature) {
@@ -221,6 +222,7 @@ func (s *shrinker) adoptEach(variants func() []scenario.Scenario) (progress bool
 
 // adopt makes the candidate the best if it shows the fault.
 func (s *shrinker) adopt(candidate scenario.Scenario) bool {
+	candidate = mended(candidate, s.best)
 	text := candidate.String()
 	if s.spent() || s.refuted[text] || text == s.best.String() {
 		return false

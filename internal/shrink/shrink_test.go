@@ -146,3 +146,20 @@ func TestWithoutTakesOneFeatureAndLeavesTheRest(t *testing.T) {
 		assert.Equal(t, want, Without(start, feature).String(), feature)
 	}
 }
+
+func TestNoFlagIsLeftToNameWhatIsGone(t *testing.T) {
+	start := parse(t, "network create a\nsecret create b\nservice create web --network a --secret b\n")
+	assert.Equal(t, "secret create b\nservice create web --secret b\n", Without(start, "network-create").String())
+
+	result := Shrink(t.Context(), start, func(s scenario.Scenario) (int, bool) {
+		return len(s.Steps), slices.Contains(s.Features(), "network")
+	}, plenty)
+	assert.Equal(t, "network create a\nservice create web --network a\n", result.Scenario.String())
+}
+
+func TestWithoutCanTakeAnyFeature(t *testing.T) {
+	start := parse(t, long+"service update web --network-add nothing --secret-add none --replicas 2\nclient 1: service ls\n")
+	for _, feature := range start.Features() {
+		assert.NotContains(t, Without(start, feature).Features(), feature)
+	}
+}
