@@ -45,6 +45,8 @@ type Generator struct {
 	steps []scenario.Step
 	// plan is the sorts of the next few moves, where those belong together.
 	plan []sort
+	// last is the last step that neither waited nor belonged to a client.
+	last scenario.Step
 	// focus is the service that was last written.
 	focus string
 	// nodes counts the names given to nodes.
@@ -145,6 +147,9 @@ func (g *Generator) Next(view run.View) []scenario.Step {
 		g.drawClients()
 	} else {
 		g.drawMove()
+		if last := g.steps[len(g.steps)-1]; !last.Verb.Alone() {
+			g.last = last
+		}
 		g.race()
 	}
 	g.steps = g.steps[:min(len(g.steps), g.left)]

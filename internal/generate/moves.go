@@ -23,8 +23,9 @@ const (
 	edit
 	placement
 	change
-	// undo goes back to an earlier spec.
+	// undo goes back to an earlier spec, and again repeats a step.
 	undo
+	again
 	// mood is how agents behave, and incident what they report.
 	mood
 	incident
@@ -66,6 +67,7 @@ var moves = []move{
 	{volumes, change, 1, removal(scenario.VolumeRemove)},
 	{streamLoss, other, 5, (*Generator).dropStream},
 
+	{repeats | restartPolicies, again, 6, (*Generator).repeat},
 	{reads, other, 6, (*Generator).read},
 	{leaderChanges, other, 5, (*Generator).changeLeader},
 	{failedCommits, other, 6, (*Generator).failCommits},
@@ -89,6 +91,24 @@ func (g *Generator) planLoneChange() {
 		g.plan = append(g.plan, mood|incident|pause)
 	}
 	g.plan = append(g.plan, rest)
+}
+
+// repeat takes the last step that did something once more, or a few times with
+// pauses between, which is how limits are reached and histories fill up.
+func (g *Generator) repeat() {
+	if g.last.Verb == "" || g.last.Name == crowd || g.contest != nil {
+		return
+	}
+	times := 1
+	if g.last.Verb == scenario.TaskReport || scenario.Force.In(g.last.Args) {
+		times = g.between(1, 3)
+	}
+	for range times {
+		if times > 1 && !g.oneIn(4) {
+			g.add(scenario.Converge, "")
+		}
+		g.steps = append(g.steps, g.last)
+	}
 }
 
 // followWith has the next move be of some sort, unless there is a plan already.

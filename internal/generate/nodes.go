@@ -128,6 +128,9 @@ func (g *Generator) reportTask() {
 		args = append(args, scenario.From.Is(scenario.Text(nodeName(g.between(1, g.nodes+1)))))
 	}
 	g.add(scenario.TaskReport, name, args...)
+	if g.sometimes(restartPolicies, 3) {
+		g.followWith(again)
+	}
 }
 
 func (g *Generator) dropStream() {

@@ -126,12 +126,12 @@ func (g *Generator) portNumber() uint32 {
 	if g.contest != nil && !g.oneIn(4) {
 		return g.contest.port
 	}
-	switch g.IntN(5) {
+	switch g.IntN(6) {
 	case 0:
 		return 8080 + uint32(g.IntN(3))
-	case 1:
+	case 1, 3:
 		if used := g.usedPorts(); len(used) > 0 {
-			return pick(g, used...) + uint32(g.IntN(2))
+			return pick(g, used...) + pick[uint32](g, 0, 0, 1)
 		}
 	case 2:
 		if g.oneIn(3) {

@@ -46,7 +46,7 @@ var facets = []facet{
 	{dnsrr, 4, 2, (*Generator).endpointMode},
 	{ports, 8, 6, (*Generator).addPorts},
 	{ports, 5, 0, (*Generator).dropPort},
-	{ports, 6, 0, (*Generator).editPort},
+	{ports, 9, 0, (*Generator).editPort},
 	{networks, 8, 6, (*Generator).addNetworks},
 	{networks, 5, 0, (*Generator).dropNetwork},
 	{replicas, 2, 0, (*Generator).resize},

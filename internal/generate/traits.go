@@ -62,6 +62,7 @@ const (
 
 	removals
 	richServices
+	repeats
 	emptyBlocks
 	races
 	leaderChanges
@@ -141,7 +142,7 @@ var traits = []struct {
 	{drivers, 4, areas{assign}, areas{assign}, abilities{spec.SecretDrivers}},
 	{volumes, 3, areas{assign}, areas{assign}, abilities{spec.Volumes}},
 	{streamLoss, 4, areas{assign}, areas{assign}, nil},
-	{oddPayloads, 1, areas{assign, api}, areas{assign}, nil},
+	{oddPayloads, 2, areas{assign, api}, areas{assign}, nil},
 
 	{invalid, 5, areas{api, system}, areas{api}, nil},
 	{unservable, 3, areas{api, system}, areas{api}, nil},
@@ -150,6 +151,7 @@ var traits = []struct {
 
 	{removals, 5, allAreas, nil, nil},
 	{richServices, 3, allAreas, nil, nil},
+	{repeats, 3, allAreas, nil, nil},
 	{emptyBlocks, 2, allAreas, nil, nil},
 	{races, 3, allAreas, nil, abilities{spec.Log}},
 	{leaderChanges, 3, allAreas, nil, abilities{spec.LeaderChange}},
@@ -162,12 +164,20 @@ var traits = []struct {
 // drawTraits aims a run at one or two areas, and draws what it may do.
 func (g *Generator) drawTraits(wanted areas) {
 	hello := g.hello
-	wanted = slices.DeleteFunc(slices.Clone(wanted), func(a spec.Area) bool { return !hello.Covers(a) })
-	if len(wanted) == 0 {
-		wanted = slices.DeleteFunc(slices.Clone(allAreas), func(a spec.Area) bool { return !hello.Covers(a) })
+	covered := func(some areas) areas {
+		return slices.DeleteFunc(slices.Clone(some), func(a spec.Area) bool { return !hello.Covers(a) })
+	}
+	if wanted = covered(wanted); len(wanted) == 0 {
+		wanted = covered(allAreas)
 	}
 	aims := areas{pick(g, wanted...), pick(g, wanted...)}
-	aimsAt := func(some ...spec.Area) bool { return slices.Contains(some, aims[0]) || slices.Contains(some, aims[1]) }
+	// A crash or a livelock can hide behind any feature.
+	if slices.Contains(aims, system) {
+		aims = append(aims, pick(g, covered(allAreas)...))
+	}
+	aimsAt := func(some ...spec.Area) bool {
+		return slices.ContainsFunc(aims, func(a spec.Area) bool { return slices.Contains(some, a) })
+	}
 
 	for _, t := range traits {
 		if slices.ContainsFunc(t.needs, func(a spec.Area) bool { return !hello.Covers(a) }) ||
