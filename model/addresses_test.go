@@ -1,0 +1,311 @@
+package model_test
+
+import (
+	"net/netip"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// front makes a network with five addresses to hand out, 10.1.0.2 to 10.1.0.6,
+// and a service "web" that holds the first.
+func (h *history) front(options ...option) {
+	h.network("front", "10.1.0.0/29")
+	h.create("web", append([]option{on("front")}, options...)...)
+	h.serve("web", "front=10.1.0.2")
+	h.settle()
+}
+
+// tiny makes a network whose one address, 10.2.0.2, the service "filler" holds.
+func (h *history) tiny() {
+	h.network("tiny", "10.2.0.0/30")
+	h.create("filler", on("tiny"))
+	h.serve("filler", "tiny=10.2.0.2")
+}
+
+func subnetsFor(asks, wrong, right string) func(*history) {
+	return func(h *history) {
+		h.accept(newNetwork("front", asks))
+		h.subnets("front", pick(h, wrong, right))
+	}
+}
+
+func vipIn(subnets, wrong, right string) func(*history) {
+	return func(h *history) {
+		h.network("front", subnets)
+		h.create("web", on("front"))
+		h.serve("web", "front="+pick(h, wrong, right))
+	}
+}
+
+// vipsAfter is a service with a port and two VIPs that is updated.
+func vipsAfter(change option, wrong, right string) func(*history) {
+	return func(h *history) {
+		h.ingress()
+		h.network("front", "10.1.0.0/29")
+		h.network("back", "10.3.0.0/29")
+		h.create("web", on("front"), publish("80:80"))
+		h.serve("web", "80:80 ingress=10.255.0.2 front=10.1.0.2")
+		h.settle()
+		h.update("web", change)
+		h.serve("web", pick(h, wrong, right))
+		h.converge()
+	}
+}
+
+// taskOn is a task that turns pending with the wrong or the right addresses.
+func taskOn(networks option, wrong, right string) func(*history) {
+	return func(h *history) {
+		h.front(on(""), networks, replicas(1))
+		h.make("web.1", running)
+		h.allocate("web.1", pick(h, wrong, right))
+	}
+}
+
+var addrClauses = clauses{
+	spec.RuleAddrSubnets: {
+		{"subnets do not overlap", func(h *history) {
+			h.network("front", "10.0.0.128/25")
+			h.accept(newNetwork("back", ""))
+			h.subnets("back", pick(h, "10.0.0.0/24", "10.0.1.0/24"))
+		}},
+		{"a network whose subnet is taken waits until it is free", func(h *history) {
+			h.network("front", "10.1.0.0/24")
+			if h.accept(newNetwork("back", "10.1.0.0/16")); !h.errs() {
+				h.remove("network:front")
+			}
+			h.subnets("back", "10.1.0.0/16")
+		}},
+		{"a network's own subnets do not overlap", func(h *history) {
+			h.network("front", pick(h, "10.1.0.0/24 10.1.0.128/25", "10.1.0.0/25 10.1.0.128/25"))
+		}},
+		{"VXLAN IDs differ", func(h *history) {
+			h.network("front", "10.1.0.0/24")
+			h.network("back", "10.2.0.0/24")
+			taken := h.stored("network:front").Network.VXLANs
+			h.rewrite("network:back", func(o spec.Object) { o.Network.VXLANs = pick(h, taken, []uint32{4096}) })
+		}},
+		{"a requested subnet is honoured", subnetsFor("10.1.0.0/24", "10.0.0.0/24", "10.1.0.0/24")},
+		{"every requested subnet is honoured", subnetsFor("10.1.0.0/24 10.2.0.0/24", "10.1.0.0/24", "10.2.0.0/24 10.1.0.0/24")},
+		{"no subnet is added to those requested", subnetsFor("10.1.0.0/24", "10.1.0.0/24 10.0.0.0/24", "10.1.0.0/24")},
+		{"a requested range is honoured", subnetsFor("10.1.0.0/24,range=10.1.0.0/28", "10.1.0.0/24", "10.1.0.0/24,range=10.1.0.0/28")},
+		{"a requested gateway is honoured", subnetsFor("10.1.0.0/24,gateway=10.1.0.9", "10.1.0.0/24", "10.1.0.0/24,gateway=10.1.0.9")},
+		{"any other subnet lies in the pool", subnetsFor("", "10.0.2.0/24", "10.0.1.0/24")},
+		{"a subnet of the pool has the pool's size", subnetsFor("", "10.0.0.0/25", "10.0.0.0/24")},
+	},
+	spec.RuleAddrUnique: {
+		{"two VIPs differ", func(h *history) {
+			h.front()
+			h.create("api", on("front"))
+			h.serve("api", pick(h, "front=10.1.0.2", "front=10.1.0.3"))
+		}},
+		{"a VIP is not the gateway", vipIn("10.1.0.0/29", "10.1.0.1", "10.1.0.2")},
+		{"a task's address is not a VIP", taskOn(on("front"), "front=10.1.0.2", "front=10.1.0.3")},
+		{"a node's address is not a task's", func(h *history) {
+			h.join("n1")
+			h.front(replicas(1))
+			h.run("web.1", "n1", "front=10.1.0.3")
+			h.attach("n1", pick(h, "front=10.1.0.3", "front=10.1.0.4"))
+		}},
+		{"a task holds its address until it has ended", func(h *history) {
+			h.join("n1")
+			h.front(replicas(1))
+			h.run("web.1", "n1", "front=10.1.0.3")
+			if h.tell("web.1", shutdown); !h.errs() {
+				h.report("web.1", shutdown)
+			}
+			h.place("web.1'", "n1", ready, "front=10.1.0.3")
+		}},
+	},
+	spec.RuleAddrInSubnet: {
+		{"an address lies in one of the subnets", vipIn("10.1.0.0/29 10.2.0.0/29", "10.1.0.8", "10.2.0.2")},
+		{"an address is not the first", vipIn("10.1.0.0/30,gateway=10.1.0.2", "10.1.0.0", "10.1.0.1")},
+		{"an address is not the last", vipIn("10.1.0.0/30", "10.1.0.3", "10.1.0.2")},
+		{"a /31 reserves nothing", vipIn("10.1.0.0/31", "10.1.0.2", "10.1.0.0")},
+		{"an address lies in the range", vipIn("10.1.0.0/24,range=10.1.0.16/28,gateway=10.1.0.1", "10.1.0.15", "10.1.0.16")},
+		{"a gateway that nobody requested lies in the range", subnetsFor("10.1.0.0/24,range=10.1.0.16/28",
+			"10.1.0.0/24,range=10.1.0.16/28", "10.1.0.0/24,range=10.1.0.16/28,gateway=10.1.0.16")},
+		{"a task's address may leave the range only on request", func(h *history) {
+			h.network("front", "10.1.0.0/24,range=10.1.0.0/28")
+			h.create("web", on(pick(h, "front", "front=10.1.0.99")), dnsrr, replicas(1))
+			h.make("web.1", running)
+			h.allocate("web.1", "front=10.1.0.99")
+		}},
+	},
+	spec.RuleAddrVIPs: {
+		{"there is one on each network", func(h *history) {
+			h.ingress()
+			h.network("front", "10.1.0.0/29")
+			h.create("web", on("front"), publish("80:80"))
+			h.serve("web", pick(h, "80:80 ingress=10.255.0.2", "80:80 ingress=10.255.0.2 front=10.1.0.2"))
+			h.converge()
+		}},
+		{"there is only one on each network", vipsAfter(labelled,
+			"80:80 ingress=10.255.0.2 front=10.1.0.2 front=10.1.0.3", "80:80 ingress=10.255.0.2 front=10.1.0.2")},
+		{"there is none on a network that was left", vipsAfter(on("back"),
+			"80:80 ingress=10.255.0.2 front=10.1.0.2 back=10.3.0.2", "80:80 ingress=10.255.0.2 back=10.3.0.2")},
+		{"the legacy list does not count beside the task's", vipsAfter(both(on("back"), legacy("front")),
+			"80:80 ingress=10.255.0.2 front=10.1.0.2 back=10.3.0.2", "80:80 ingress=10.255.0.2 back=10.3.0.2")},
+		{"the one on ingress goes with the last port", vipsAfter(noEndpoint, "ingress=10.255.0.2 front=10.1.0.2", "front=10.1.0.2")},
+		{"a host port earns none on ingress", vipsAfter(publish("80:80/host"),
+			"80:80/host ingress=10.255.0.2 front=10.1.0.2", "80:80/host front=10.1.0.2")},
+		{"a dnsrr service has none", vipsAfter(both(publish(""), dnsrr), "front=10.1.0.2", "")},
+	},
+	spec.RuleAddrSticky: {
+		{"a subnet never changes", func(h *history) {
+			h.accept(newNetwork("front", ""))
+			h.subnets("front", "10.0.0.0/24")
+			h.changeLeader()
+			h.subnets("front", pick(h, "10.0.1.0/24", "10.0.0.0/24"))
+		}},
+		{"a VIP outlasts an added network", vipsAfter(on("back front"),
+			"80:80 ingress=10.255.0.2 front=10.1.0.3 back=10.3.0.2", "80:80 ingress=10.255.0.2 front=10.1.0.2 back=10.3.0.2")},
+		{"the ingress VIP outlasts a change of port", vipsAfter(publish("81:80"),
+			"81:80 ingress=10.255.0.3 front=10.1.0.2", "81:80 ingress=10.255.0.2 front=10.1.0.2")},
+		{"a VIP is kept only if every spec since needed it", func(h *history) {
+			if h.front(); h.excused() {
+				h.update("web", dnsrr)
+			}
+			h.update("web", noEndpoint)
+			h.changeLeader()
+			h.serve("web", "front=10.1.0.3")
+		}},
+		{"a task keeps its address until it has ended", func(h *history) {
+			h.join("n1")
+			h.front(replicas(1))
+			h.run("web.1", "n1", "front=10.1.0.3")
+			if h.tell("web.1", shutdown); h.excused() {
+				h.report("web.1", shutdown)
+			}
+			h.rewrite("task:web.1", func(o spec.Object) { o.Task.Attachments = nil })
+		}},
+		{"a node keeps its ingress address", func(h *history) {
+			h.ingress()
+			h.join("n1")
+			h.attach("n1", "ingress=10.255.0.2")
+			h.changeLeader()
+			h.attach("n1", pick(h, "ingress=10.255.0.3", "ingress=10.255.0.2"))
+		}},
+		{"a node keeps an address while a task there needs it", func(h *history) {
+			h.join("n1")
+			h.front(replicas(1))
+			h.run("web.1", "n1", "front=10.1.0.3")
+			h.attach("n1", "front=10.1.0.4")
+			if h.settle(); !h.errs() {
+				h.report("web.1", failed)
+			}
+			h.attach("n1", "")
+		}},
+	},
+	spec.RuleAddrTasks: {
+		{"a task has an address on its network", taskOn(on("front"), "", "front=10.1.0.3")},
+		{"an attachment without an address will not do", taskOn(on("front"), "front", "front=10.1.0.3")},
+		{"a task has an address on a legacy network", taskOn(legacy("front"), "", "front=10.1.0.3")},
+		{"a task has an ingress address if its service has an ingress port", func(h *history) {
+			h.ingress()
+			h.create("web", publish("80:80"), replicas(1))
+			h.serve("web", "80:80 ingress=10.255.0.2")
+			h.make("web.1", running)
+			h.allocate("web.1", pick(h, "", "ingress=10.255.0.3"))
+		}},
+		{"a task that is older than the port may go without", func(h *history) {
+			h.ingress()
+			if h.create("web", publish("80:80"), replicas(1)); h.excused() {
+				h.update("web", publish(""))
+			}
+			h.make("web.1", running)
+			h.update("web", publish("80:80"))
+			h.serve("web", "80:80 ingress=10.255.0.2")
+			h.allocate("web.1", "")
+		}},
+	},
+	spec.RuleAddrTaskEndpoint: {
+		{"a task waits for its service", func(h *history) {
+			h.network("front", "10.1.0.0/29")
+			h.create("web", on("front"), replicas(1))
+			if h.make("web.1", running); !h.errs() {
+				h.serve("web", "front=10.1.0.2")
+			}
+			h.allocate("web.1", "front=10.1.0.3")
+		}},
+		{"a task waits for the spec that it was made from", func(h *history) {
+			h.front()
+			h.update("web", publish("80:80/host"), replicas(1))
+			if h.make("web.1", running); !h.errs() {
+				h.serve("web", "80:80/host front=10.1.0.2")
+			}
+			h.allocate("web.1", "front=10.1.0.3")
+		}},
+		{"a task's endpoint is one that its service has had", func(h *history) {
+			h.front(replicas(1))
+			h.make("web.1", running)
+			h.together(func() {
+				h.allocate("web.1", "front=10.1.0.3")
+				h.rewrite("task:web.1", func(o spec.Object) {
+					o.Task.Endpoint = &spec.Endpoint{VIPs: vips(pick(h, "front=10.1.0.5", "front=10.1.0.2"))}
+				})
+			})
+		}},
+	},
+	spec.RuleAddrRequested: {
+		{"an attachment carries its aliases", taskOn(on("front,db,sql"), "front=10.1.0.3,db", "front=10.1.0.3,sql,db")},
+		{"an attachment has the requested address", taskOn(on("front=10.1.0.5"), "front=10.1.0.3", "front=10.1.0.5")},
+	},
+	spec.RuleAddrNodes: {
+		{"a node has an ingress address", func(h *history) {
+			h.ingress()
+			h.join("n1")
+			h.attach("n1", pick(h, "", "ingress=10.255.0.2"))
+			h.converge()
+		}},
+		{"a node goes without only if the pool is full", func(h *history) {
+			h.network("ingress", pick(h, "10.255.0.0/29", "10.255.0.0/30"))
+			h.join("n1", "n2")
+			h.attach("n1", "ingress=10.255.0.2")
+			h.converge()
+		}},
+		{"a node has only one address on a network", func(h *history) {
+			h.ingress()
+			h.join("n1")
+			h.attach("n1", pick(h, "ingress=10.255.0.2 ingress=10.255.0.3", "ingress=10.255.0.2"))
+			h.converge()
+		}},
+		{"a node is on another network only while it has a task there", func(h *history) {
+			h.join("n1")
+			h.front(replicas(1))
+			h.run("web.1", "n1", "front=10.1.0.3")
+			if h.attach("n1", "front=10.1.0.4"); h.errs() {
+				h.update("web", replicas(0))
+				h.drop("web.1")
+			}
+			h.converge()
+		}},
+		{"a node has no address on a removed network", func(h *history) {
+			h.ingress()
+			h.join("n1")
+			h.attach("n1", "ingress=10.255.0.2")
+			h.remove("network:ingress")
+			h.attach("n1", pick(h, "ingress=10.255.0.2", ""))
+			h.converge()
+		}},
+	},
+	spec.RuleAddrProgress: progressClauses(),
+	spec.RuleAddrNoLeak: {
+		{"a removed service's address can be had", func(h *history) {
+			h.tiny()
+			h.remove("service:filler")
+			if probes := h.probe(); !h.errs() {
+				h.serve(probes[0], "tiny=10.2.0.2")
+			}
+			h.converge()
+		}},
+		{"the last address can be had, too", func(h *history) {
+			h.front()
+			address := netip.MustParseAddr("10.1.0.2")
+			for _, probe := range h.probe()[:pick(h, 3, 4)] {
+				address = address.Next()
+				h.serve(probe, "front="+address.String())
+			}
+			h.converge()
+		}},
+	},
+}
