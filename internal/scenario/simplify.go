@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -149,11 +150,16 @@ func (a Arg) simpler() []Value {
 		for _, d := range []time.Duration{0, time.Second, 5 * time.Second, 10 * time.Second, time.Minute} {
 			add(d < v, d)
 		}
+		add(v < 0, time.Duration(0))
+	case Ratio:
+		add(v != 0, Ratio(0))
 	case Port:
 		add(v.Name != "", Port{"", v.Protocol, v.Target, v.Published, v.Mode})
 		add(v.Protocol != spec.TCP, Port{v.Name, spec.TCP, v.Target, v.Published, v.Mode})
 		add(v.Mode != spec.PublishIngress, Port{v.Name, v.Protocol, v.Target, v.Published, spec.PublishIngress})
 		add(v.Published != 0, Port{v.Name, v.Protocol, v.Target, 0, v.Mode})
+		add(v.Published > math.MaxUint16, Port{v.Name, v.Protocol, v.Target, 8080, v.Mode})
+		add(v.Target > math.MaxUint16, Port{v.Name, v.Protocol, 80, v.Published, v.Mode})
 	case Attachment:
 		add(len(v.Aliases) > 0, Attachment{Network: v.Network, Address: v.Address})
 		add(v.Address.IsValid(), Attachment{Network: v.Network, Aliases: v.Aliases})

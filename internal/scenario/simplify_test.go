@@ -33,6 +33,17 @@ func TestSimplerSteps(t *testing.T) {
 	}, printed(step.Simpler()))
 }
 
+func TestAnInvalidValueHasAValidVariant(t *testing.T) {
+	for flag, valid := range map[string]string{
+		"--publish 70000:81":           "--publish 8080:81",
+		"--publish 65536":              "--publish 80",
+		"--restart-delay -1s":          "--restart-delay 0s",
+		"--update-max-failure-ratio 2": "--update-max-failure-ratio 0",
+	} {
+		assert.Contains(t, printed(parse(t, "service create web "+flag).Steps[0].Simpler()), "service create web "+valid)
+	}
+}
+
 func TestACountPastALimitIsNotLoweredToAHugeLegalOne(t *testing.T) {
 	assert.Empty(t, parse(t, "service scale web=1000001").Steps[0].Simpler())
 }
