@@ -69,3 +69,17 @@ func TestAReplyThatRestsOnUnknownCommitsIsLeftOutOfAnAbandonedHistory(t *testing
 	h.abandon()
 	assert.Equal(t, []string{"call 1", "commit 1", "reply 1", "call 2", "reply 2", "call 3", "call 4"}, outline(h.events))
 }
+
+func TestTheLogHasTheLastWordOnAName(t *testing.T) {
+	web := func(id spec.ServiceID) spec.Object {
+		return spec.Object{Service: &spec.Service{ID: id, Version: 1, Spec: spec.ServiceSpec{Name: "web"}}}
+	}
+	// Only the second create was answered; then the log shows both.
+	d := newDirectory()
+	d.learn(web("second"))
+	d.learn(web("first"))
+	d.forget(web("first").Ref())
+	d.learn(web("second"))
+	assert.Equal(t, spec.ID("second"), d.resolve(spec.KindService, "web"))
+	assert.Equal(t, []string{"web"}, d.present[spec.KindService])
+}

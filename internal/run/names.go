@@ -29,8 +29,10 @@ type name struct {
 type entry struct {
 	name
 	id spec.ID
-	// object is the last that was seen of it, and empty once it is removed.
-	object spec.Object
+	// object is the last that was seen of it. It is empty before that, and once
+	// it is removed.
+	object  spec.Object
+	removed bool
 	// replaced is a version that an update has made stale.
 	replaced spec.Version
 }
@@ -63,22 +65,19 @@ func (d *directory) nodeID(text string) spec.NodeID {
 // joining is the ID under which a node joins: its name, or a fresh one if the
 // node of that name was removed, since no ID is used twice.
 func (d *directory) joining(text string) spec.NodeID {
-	known := d.lookup(spec.KindNode, text)
+	id := d.resolve(spec.KindNode, text)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if e := d.byName[name{spec.KindNode, text}]; e != nil && (e.exists() || e.replaced != removed) {
-		return spec.NodeID(e.id)
-	} else if e != nil {
-		known.id += "x"
+	key := name{spec.KindNode, text}
+	if e := d.byName[key]; e == nil || e.removed {
+		for d.byID[spec.Ref{Kind: spec.KindNode, ID: id}] != nil {
+			id += "x"
+		}
+		e = &entry{name: key, id: id}
+		d.byName[key], d.byID[spec.Ref{Kind: spec.KindNode, ID: id}] = e, e
 	}
-	e := &entry{name: name{spec.KindNode, text}, id: known.id}
-	d.byName[e.name], d.byID[spec.Ref{Kind: spec.KindNode, ID: e.id}] = e, e
-	return spec.NodeID(e.id)
+	return spec.NodeID(id)
 }
-
-// removed in [entry.replaced] tells an object that is gone from one that has
-// not been seen yet.
-const removed = ^spec.Version(0)
 
 func (d *directory) learn(o spec.Object) {
 	d.mu.Lock()
@@ -89,14 +88,13 @@ func (d *directory) learn(o spec.Object) {
 		e = &entry{name: name{ref.Kind, nameOf(o)}, id: ref.ID}
 		d.byID[ref] = e
 	}
-	if e.replaced == removed || o.Version() < e.object.Version() {
+	if e.removed || o.Version() < e.object.Version() {
 		return
 	}
 	if !e.exists() {
-		d.byName[e.name] = e
 		d.present[e.kind] = append(d.present[e.kind], e.text)
 	}
-	e.object = o
+	e.object, d.byName[e.name] = o, e
 }
 
 func (d *directory) forget(ref spec.Ref) {
@@ -109,7 +107,7 @@ func (d *directory) forget(ref spec.Ref) {
 	if i := slices.Index(d.present[e.kind], e.text); e.exists() {
 		d.present[e.kind] = slices.Delete(d.present[e.kind], i, i+1)
 	}
-	e.object, e.replaced = spec.Object{}, removed
+	e.object, e.removed = spec.Object{}, true
 }
 
 // answered learns from an accepted control call.
