@@ -27,7 +27,7 @@ type Orchestrator struct {
 
 // alarm makes a service due at a time, and one of its slots if it has one.
 type alarm struct {
-	queue.Place
+	queue.Place[*alarm]
 	at      time.Duration
 	service *service
 	slot    *slot

@@ -41,14 +41,14 @@ type spread struct {
 
 // bench is the slots on one node, or those on no single node.
 type bench struct {
-	queue.Place
+	queue.Place[*bench]
 	node  spec.NodeID
 	seats queue.Heap[*seat]
 }
 
 // seat is one slot's place in the spread.
 type seat struct {
-	queue.Place
+	queue.Place[*seat]
 	slot    *slot
 	bench   *bench
 	running bool

@@ -44,7 +44,7 @@ func TestSetForgetsWhatHasLeft(t *testing.T) {
 }
 
 type job struct {
-	Place
+	Place[*job]
 	priority int
 }
 

@@ -3,7 +3,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/swarmspec/swarmspec/impl/internal/queue"
@@ -29,7 +28,7 @@ type demand struct {
 }
 
 type node struct {
-	queue.Place
+	queue.Place[*node]
 	id        spec.NodeID
 	eligible  bool
 	tasks     int
@@ -37,7 +36,7 @@ type node struct {
 }
 
 func (n *node) Before(other *node) bool {
-	return cmp.Or(cmp.Compare(n.tasks, other.tasks), cmp.Compare(n.id, other.id)) < 0
+	return n.tasks < other.tasks || n.tasks == other.tasks && n.id < other.id
 }
 
 func namedHostPort(p spec.Port) bool { return p.Mode == spec.PublishHost && p.Published != 0 }
