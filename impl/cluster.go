@@ -55,20 +55,10 @@ func (c *cluster) stop() {
 
 func (c *cluster) perform(ctx context.Context, req *spec.Request) (objects []spec.Object, err error) {
 	switch req.Op {
-	case spec.OpCreate:
-		return c.write(req, control.Create)
-	case spec.OpUpdate:
-		return c.write(req, control.Update)
 	case spec.OpGet, spec.OpList:
 		return c.read(req)
-	case spec.OpRemove:
-		err = c.update(req, control.Remove)
-	case spec.OpPublish:
-		err = c.update(req, control.Publish)
-	case spec.OpJoin:
-		err = c.update(req, dispatcher.Join)
-	case spec.OpLose:
-		err = c.update(req, dispatcher.Lose)
+	case spec.OpCreate, spec.OpUpdate, spec.OpRemove, spec.OpPublish, spec.OpJoin, spec.OpLose:
+		return c.write(req)
 	case spec.OpReport, spec.OpUnpublished, spec.OpConnect, spec.OpDisconnect:
 		err = c.serveAgent(req)
 	case spec.OpDriver:
@@ -108,16 +98,32 @@ func (c *cluster) notify(notice spec.Notice) {
 	c.notices = append(c.notices, notice)
 }
 
-func (c *cluster) update(req *spec.Request, decide func(*store.Tx, *spec.Request) error) error {
-	return c.store.Update(req.ID, func(tx *store.Tx) error { return decide(tx, req) })
-}
-
-func (c *cluster) write(req *spec.Request, decide func(*store.Tx, *spec.Request) (store.Object, error)) ([]spec.Object, error) {
+func (c *cluster) write(req *spec.Request) ([]spec.Object, error) {
 	var object store.Object
 	err := c.store.Update(req.ID, func(tx *store.Tx) (err error) {
-		object, err = decide(tx, req)
+		switch req.Op {
+		case spec.OpCreate:
+			object, err = control.Create(tx, req)
+		case spec.OpUpdate:
+			object, err = control.Update(tx, req)
+		case spec.OpRemove:
+			err = control.Remove(tx, req)
+		case spec.OpPublish:
+			err = control.Publish(tx, req)
+		case spec.OpJoin:
+			err = dispatcher.Join(tx, req)
+		case spec.OpLose:
+			err = dispatcher.Lose(tx, req)
+		case spec.OpReport:
+			err = dispatcher.Report(tx, req)
+		case spec.OpUnpublished:
+			err = dispatcher.Unpublished(tx, req)
+		}
 		return err
 	})
+	if object == nil {
+		return nil, err
+	}
 	return public(err, object)
 }
 
@@ -146,13 +152,12 @@ func public(err error, stored ...store.Object) ([]spec.Object, error) {
 }
 
 func (c *cluster) serveAgent(req *spec.Request) (err error) {
-	switch {
-	case c.leader == nil:
+	if c.leader == nil {
 		return errNoLeader
-	case req.Op == spec.OpReport:
-		return c.update(req, dispatcher.Report)
-	case req.Op == spec.OpUnpublished:
-		return c.update(req, dispatcher.Unpublished)
+	}
+	if req.Op == spec.OpReport || req.Op == spec.OpUnpublished {
+		_, err = c.write(req)
+		return err
 	}
 	c.leader.dispatch(func(d *dispatcher.Dispatcher, v *store.View) {
 		if req.Op == spec.OpConnect {

@@ -43,7 +43,7 @@ type Tx struct {
 	premises []premise
 	checks   []func(*View) bool
 	changes  []Change
-	merges   map[spec.Ref]merge
+	merges   []merge
 	rehearse func(Change)
 }
 
@@ -117,7 +117,7 @@ func (tx *Tx) Update(before, after Object) {
 // Merge is Update for a write that can survive a version conflict: onto then
 // repeats it on the current service, or returns nil if it no longer applies.
 func (tx *Tx) Merge(before, after *Service, onto func(current *Service) *Service) {
-	put(&tx.merges, before.Ref(), merge{len(tx.changes), onto})
+	tx.merges = append(tx.merges, merge{len(tx.changes), onto})
 	tx.Update(before, after)
 }
 
@@ -144,7 +144,10 @@ func (tx *Tx) holds() bool {
 	if tx.Revision == tx.readAt {
 		return true
 	}
-	for ref, m := range tx.merges {
+	mergeable := make(map[spec.Ref]bool, len(tx.merges))
+	for _, m := range tx.merges {
+		ref := tx.changes[m.change].Old.Ref()
+		mergeable[ref] = true
 		if current, _ := tx.Get(ref).(*Service); current != nil {
 			if merged := m.onto(current); merged != nil {
 				tx.changes[m.change] = Change{current, merged}
@@ -157,7 +160,7 @@ func (tx *Tx) holds() bool {
 		}
 	}
 	for _, p := range tx.premises {
-		if _, merged := tx.merges[p.ref]; !merged && tx.Get(p.ref) != p.object {
+		if !mergeable[p.ref] && tx.Get(p.ref) != p.object {
 			return false
 		}
 	}
