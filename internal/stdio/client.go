@@ -44,7 +44,7 @@ type Client struct {
 	answered int
 	secrets  secrets
 
-	trouble chan trouble  // the first reason to end the child
+	closing chan struct{}
 	done    chan struct{} // closed once it is gone, and err is set
 	err     error
 }
@@ -52,9 +52,12 @@ type Client struct {
 // call is a request in flight. It stays pending if its caller gives up, so
 // that a late reply is no surprise.
 type call struct {
-	req      spec.Request
-	reply    chan spec.Reply
-	watchdog *time.Timer
+	req     spec.Request
+	reply   chan spec.Reply
+	began   time.Time
+	timeout time.Duration
+	// overdue says that the watchdog has given up on it.
+	overdue bool
 }
 
 var errClosed = errors.New("the target was closed")
@@ -71,7 +74,7 @@ func Start(ctx context.Context, command []string, opts Options) (*Client, error)
 		child:   child,
 		timeout: cmp.Or(opts.Timeout, DefaultTimeout),
 		pending: map[spec.RequestID]*call{},
-		trouble: make(chan trouble, 1),
+		closing: make(chan struct{}, 1),
 		done:    make(chan struct{}),
 	}
 	go c.supervise(ctx)
@@ -97,7 +100,10 @@ func (c *Client) Call(ctx context.Context, req spec.Request) (spec.Reply, error)
 // Close ends the child and all that it started, and waits for that. It may be
 // called at any time, and more than once. It never fails.
 func (c *Client) Close() error {
-	c.end(trouble{closed: true})
+	select {
+	case c.closing <- struct{}{}:
+	default:
+	}
 	<-c.done
 	return nil
 }
@@ -129,7 +135,6 @@ func (c *Client) call(ctx context.Context, req spec.Request, timeout time.Durati
 	case <-ctx.Done():
 		return spec.Reply{}, ctx.Err()
 	case <-c.done:
-		sent.watchdog.Stop()
 		if len(sent.reply) > 0 {
 			return <-sent.reply, nil
 		}
@@ -143,8 +148,10 @@ func (c *Client) register(req *spec.Request, timeout time.Duration) (*call, erro
 	if c.pending[req.ID] != nil {
 		return nil, fmt.Errorf("%s: its ID is still in flight", describe(req))
 	}
-	sent := &call{req: spec.Request{ID: req.ID, Op: req.Op, Kind: req.Kind}, reply: make(chan spec.Reply, 1)}
-	sent.watchdog = time.AfterFunc(timeout, func() { c.end(trouble{overdue: sent, waited: timeout}) })
+	sent := &call{
+		req:   spec.Request{ID: req.ID, Op: req.Op, Kind: req.Kind},
+		reply: make(chan spec.Reply, 1), began: time.Now(), timeout: timeout,
+	}
 	c.pending[req.ID] = sent
 	c.secrets.note(req)
 	return sent, nil
@@ -173,7 +180,7 @@ func (c *Client) deliver(line []byte) *ProtocolError {
 	if err := wire.CheckAnswer(sent.req.Op, sent.req.Kind, &reply); err != nil {
 		return c.refuse(line, fmt.Sprintf("sent a malformed reply to %s: %v", describe(&sent.req), err), hintShape)
 	}
-	if !sent.watchdog.Stop() {
+	if sent.overdue {
 		return nil // Too late: the supervisor is about to report a hang.
 	}
 	delete(c.pending, reply.ID)

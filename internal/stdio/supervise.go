@@ -14,12 +14,9 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// trouble is a reason to end the child. If it is zero, the child ended itself.
-type trouble struct {
-	closed  bool
-	overdue *call
-	waited  time.Duration
-}
+// watchInterval is how often the watchdog looks. A timer for each call would
+// wake the runtime's poller each time.
+const watchInterval = 100 * time.Millisecond
 
 // output is how the child's stdout ended.
 type output struct {
@@ -28,13 +25,6 @@ type output struct {
 	unfinished []byte
 	// first is the first whole line.
 	first []byte
-}
-
-func (c *Client) end(t trouble) {
-	select {
-	case c.trouble <- t:
-	default:
-	}
 }
 
 // supervise reads replies until there is a reason to stop, ends the child, and
@@ -48,18 +38,12 @@ func (c *Client) supervise(ctx context.Context) {
 		out = c.readReplies()
 	}()
 
-	var t trouble
-	select {
-	case t = <-c.trouble:
-	case <-ctx.Done():
-	case <-read:
-	case <-c.child.exited:
-	}
+	overdue, closed := c.watch(ctx, read)
 	c.mu.Lock()
 	greeted := c.answered > 0
 	c.mu.Unlock()
 
-	if t.overdue != nil && greeted {
+	if overdue != nil && greeted {
 		c.child.askForDump()
 	} else {
 		// This is the polite way to stop, and makes buffered output appear.
@@ -72,15 +56,48 @@ func (c *Client) supervise(ctx context.Context) {
 	switch {
 	case ctx.Err() != nil:
 		c.err = ctx.Err()
-	case t.closed:
+	case closed:
 		c.err = errClosed
 	case out.refused != nil:
 		c.err = out.refused
-	case t.overdue != nil:
-		c.err = c.hang(t, out)
+	case overdue != nil:
+		c.err = c.hang(overdue, out)
 	default:
 		c.err = c.exit(byItself, out)
 	}
+}
+
+// watch waits for a reason to end the child.
+func (c *Client) watch(ctx context.Context, read <-chan struct{}) (overdue *call, closed bool) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	for overdue == nil {
+		select {
+		case <-ticker.C:
+			overdue = c.findOverdue()
+		case <-c.closing:
+			return nil, true
+		case <-ctx.Done():
+			return nil, false
+		case <-read:
+			return nil, false
+		case <-c.child.exited:
+			return nil, false
+		}
+	}
+	return overdue, false
+}
+
+func (c *Client) findOverdue() (oldest *call) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, sent := range c.pending {
+		sent.overdue = time.Since(sent.began) > sent.timeout
+		if sent.overdue && (oldest == nil || sent.began.Before(oldest.began)) {
+			oldest = sent
+		}
+	}
+	return oldest
 }
 
 func (c *Client) readReplies() (out output) {
@@ -148,8 +165,8 @@ func (c *Client) malformed(line []byte, err error) *ProtocolError {
 	return c.refuse(line, "sent a malformed reply"+c.during()+": "+err.Error(), hintShape)
 }
 
-func (c *Client) hang(t trouble, out output) error {
-	problem := fmt.Sprintf("did not answer %s within %s", describe(&t.overdue.req), t.waited)
+func (c *Client) hang(overdue *call, out output) error {
+	problem := fmt.Sprintf("did not answer %s within %s", describe(&overdue.req), overdue.timeout)
 	switch {
 	case len(out.unfinished) > 0:
 		hint := hintNewline
