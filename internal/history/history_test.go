@@ -103,3 +103,12 @@ func TestAFailedReadIsNoTruncation(t *testing.T) {
 	require.ErrorIs(t, r.Err(), os.ErrPermission)
 	assert.False(t, r.Truncated())
 }
+
+func TestTheManualsExampleLoads(t *testing.T) {
+	_, rest, _ := strings.Cut(contentOf(t, "../../docs/histories.md"), "```json")
+	example, _, _ := strings.Cut(rest, "```")
+	events, r := read(example)
+	require.NoError(t, r.Err())
+	assert.False(t, r.Truncated())
+	assert.NotEmpty(t, events)
+}
