@@ -77,6 +77,9 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 	bar.clear()
 
 	outcome := c.finish(cmd, r, true)
+	if r.Runs == 0 {
+		return outcome // An empty list must not replace a good one.
+	}
 	if err := writeFile(c.writeKnown, func(w io.Writer) error {
 		_, err := io.WriteString(w, campaign.Accept(c.Known, r).String())
 		return err

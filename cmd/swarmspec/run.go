@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -53,12 +52,13 @@ func (r *running) run(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	out := cmd.OutOrStdout()
-	if r.json {
-		out = io.Discard
-	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	show := func(s scenario.Scenario) func(run.Progress) { return r.transcript.Follow(out, s) }
+	show := func(s scenario.Scenario) func(run.Progress) {
+		if r.json {
+			return func(run.Progress) {}
+		}
+		return r.transcript.Follow(cmd.OutOrStdout(), s)
+	}
 	return r.finish(cmd, campaign.Replay(ctx, r.Options, r.repeat, show), false)
 }
