@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,10 +69,10 @@ target could not be driven.`,
 }
 
 // interruptible is done at the first Ctrl-C, so that results can be saved and
-// children ended. A second one ends the program at once.
+// children ended. Only if that has had its time does another end the program.
 func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(5*time.Second, stop) })
 	return ctx, stop
 }
 
