@@ -83,7 +83,8 @@ func BenchmarkJudge(b *testing.B) {
 			workload.Secrets(10_000*times, 100*times),
 		} {
 			b.Run(fmt.Sprintf("%s/x%d", w.Name, times), func(b *testing.B) {
-				history := append(record(b, w).history, spec.Event{Barrier: spec.Converged})
+				history := record(b, w).history
+				history = append(history, spec.Event{Barrier: spec.Converged})
 				before := heapMiB()
 				var s model.State
 				for b.Loop() {

@@ -248,7 +248,7 @@ func (c Cluster) Name(ref spec.Ref) string {
 	if o.Task != nil {
 		return c.taskName(o.Task)
 	}
-	if name := nameOf(o); name != "" {
+	if name := o.Name(); name != "" {
 		return name
 	}
 	if name, ok := c.departed.lookup(ref.ID); ok && ref.Kind == spec.KindService {
@@ -267,19 +267,3 @@ func (c *Cluster) slotName(service spec.ServiceID, slot slotID) string {
 }
 
 func (c *Cluster) describe(ref spec.Ref) string { return string(ref.Kind) + " " + c.Name(ref) }
-
-func nameOf(o spec.Object) string {
-	switch {
-	case o.Service != nil:
-		return o.Service.Spec.Name
-	case o.Network != nil:
-		return o.Network.Spec.Name
-	case o.Secret != nil:
-		return o.Secret.Spec.Name
-	case o.Config != nil:
-		return o.Config.Spec.Name
-	case o.Volume != nil:
-		return o.Volume.Spec.Name
-	}
-	return ""
-}

@@ -36,7 +36,7 @@ func (c *Cluster) reindex(e edit) {
 func nameKey(kind spec.Kind, name string) string { return string(kind) + "/" + strings.ToLower(name) }
 
 func (c *Cluster) reindexName(e edit) {
-	before, after := nameOf(e.old), nameOf(e.new)
+	before, after := e.old.Name(), e.new.Name()
 	if before == after {
 		return
 	}
@@ -82,15 +82,15 @@ type portUser struct {
 	since   spec.Revision
 }
 
-func (c *Cluster) reindexPorts(id spec.ServiceID, old, new *spec.Service) {
+func (c *Cluster) reindexPorts(id spec.ServiceID, old, next *spec.Service) {
 	named := func(s *spec.Service) []spec.Port {
 		if s == nil {
 			return nil
 		}
 		return portsOf(&s.Spec)
 	}
-	c.movePorts(portUser{service: id}, named(old), named(new))
-	c.movePorts(portUser{service: id, holds: true}, endpointOf(old).Ports, endpointOf(new).Ports)
+	c.movePorts(portUser{service: id}, named(old), named(next))
+	c.movePorts(portUser{service: id, holds: true}, endpointOf(old).Ports, endpointOf(next).Ports)
 }
 
 func endpointOf(s *spec.Service) spec.Endpoint {
@@ -194,8 +194,8 @@ func slotOf(t *spec.Task) slotID {
 	return slotID{number: t.Slot}
 }
 
-func (c *Cluster) reindexTask(old, new *spec.Task) {
-	if old == nil || new == nil || old.Service != new.Service || slotOf(old) != slotOf(new) {
+func (c *Cluster) reindexTask(old, next *spec.Task) {
+	if old == nil || next == nil || old.Service != next.Service || slotOf(old) != slotOf(next) {
 		put := func(t *spec.Task, ids []spec.TaskID) {
 			slots := c.slots.get(t.Service).withIf(len(ids) > 0, slotOf(t), ids)
 			c.slots = c.slots.withIf(slots.len() > 0, t.Service, slots)
@@ -204,19 +204,19 @@ func (c *Cluster) reindexTask(old, new *spec.Task) {
 			ids := c.slots.get(old.Service).get(slotOf(old))
 			put(old, dropOne(ids, func(id spec.TaskID) bool { return id == old.ID }))
 		}
-		if new != nil {
-			put(new, plus(c.slots.get(new.Service).get(slotOf(new)), new.ID))
+		if next != nil {
+			put(next, plus(c.slots.get(next.Service).get(slotOf(next)), next.ID))
 		}
 	}
-	if old != nil && new != nil && old.Node == new.Node {
+	if old != nil && next != nil && old.Node == next.Node {
 		return
 	}
 	if old != nil && old.Node != "" {
 		tasks := c.placed.get(old.Node).without(old.ID)
 		c.placed = c.placed.withIf(tasks.len() > 0, old.Node, tasks)
 	}
-	if new != nil && new.Node != "" {
-		c.placed = c.placed.with(new.Node, c.placed.get(new.Node).including(new.ID))
+	if next != nil && next.Node != "" {
+		c.placed = c.placed.with(next.Node, c.placed.get(next.Node).including(next.ID))
 	}
 }
 

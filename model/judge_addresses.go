@@ -43,36 +43,36 @@ func (j *judge) mayHaveRequested(o spec.Object, l lease) bool {
 	return false
 }
 
-func (j *judge) networkWritten(old, new *spec.Network) {
-	ref := networkRef(new.ID)
+func (j *judge) networkWritten(old, next *spec.Network) {
+	ref := networkRef(next.ID)
 	if old != nil && allocated(old) {
-		if j.broken(spec.RuleAddrSticky, sameMultiset(old.Subnets, new.Subnets)) {
-			j.violate(spec.RuleAddrSticky, "the subnets of network %s changed", new.Spec.Name).about(ref)
+		if j.broken(spec.RuleAddrSticky, sameMultiset(old.Subnets, next.Subnets)) {
+			j.violate(spec.RuleAddrSticky, "the subnets of network %s changed", next.Spec.Name).about(ref)
 		}
-		if slices.Equal(old.VXLANs, new.VXLANs) {
+		if slices.Equal(old.VXLANs, next.VXLANs) {
 			return
 		}
 	}
-	if !allocated(new) {
+	if !allocated(next) {
 		return
 	}
-	if flaw := j.subnetFlaw(either(old, new), new); j.broken(spec.RuleAddrSubnets, flaw == "") {
-		j.violate(spec.RuleAddrSubnets, "network %s %s", new.Spec.Name, flaw).about(ref)
+	if flaw := j.subnetFlaw(either(old, next), next); j.broken(spec.RuleAddrSubnets, flaw == "") {
+		j.violate(spec.RuleAddrSubnets, "network %s %s", next.Spec.Name, flaw).about(ref)
 	}
 	for other := range j.cluster.Networks() {
-		if other.ID == new.ID || !allocated(other) {
+		if other.ID == next.ID || !allocated(other) {
 			continue
 		}
-		for _, s := range new.Subnets {
+		for _, s := range next.Subnets {
 			if slices.ContainsFunc(claimedPrefixes(other), s.Prefix.Overlaps) {
 				j.violate(spec.RuleAddrSubnets, "network %s got %s, which overlaps network %s",
-					new.Spec.Name, s.Prefix, other.Spec.Name).about(ref, networkRef(other.ID)).against(j.cluster.allocatedAt(other))
+					next.Spec.Name, s.Prefix, other.Spec.Name).about(ref, networkRef(other.ID)).against(j.cluster.allocatedAt(other))
 			}
 		}
-		for _, id := range new.VXLANs {
+		for _, id := range next.VXLANs {
 			if slices.Contains(other.VXLANs, id) {
 				j.violate(spec.RuleAddrSubnets, "network %s got VXLAN ID %d, which network %s has",
-					new.Spec.Name, id, other.Spec.Name).about(ref, networkRef(other.ID)).against(j.cluster.allocatedAt(other))
+					next.Spec.Name, id, other.Spec.Name).about(ref, networkRef(other.ID)).against(j.cluster.allocatedAt(other))
 			}
 		}
 	}
@@ -143,23 +143,20 @@ func (j *judge) attachmentsKept(ref spec.Ref, before, after []spec.Attachment, n
 	}
 }
 
-func (j *judge) nodeAttachmentsKept(old, new *spec.Node) {
-	j.attachmentsKept(nodeRef(new.ID), old.Attachments, new.Attachments, func(a spec.Attachment) bool {
+func (j *judge) nodeAttachmentsKept(old, next *spec.Node) {
+	j.attachmentsKept(nodeRef(next.ID), old.Attachments, next.Attachments, func(a spec.Attachment) bool {
 		if a.Network == j.cluster.ingress {
 			return true
 		}
 		// One task must have needed it in every view that a loop may have.
-		return first(j.cluster.TasksOn(new.ID), func(t *spec.Task) bool {
+		return first(j.cluster.TasksOn(next.ID), func(t *spec.Task) bool {
 			then := j.rest.cluster.Task(t.ID)
-			return then != nil && then.Node == new.ID && assigned(then) && uses(then, a.Network) && uses(t, a.Network)
+			return then != nil && then.Node == next.ID && assigned(then) && uses(then, a.Network) && uses(t, a.Network)
 		}) != nil
 	})
 }
 
-func uses(t *spec.Task, network spec.NetworkID) bool {
-	_, attached := attachmentOn(t.Attachments, network)
-	return attached && !ended(t)
-}
+func uses(t *spec.Task, network spec.NetworkID) bool { return attached(t, network) && !ended(t) }
 
 // had records an endpoint that tasks may copy from now on.
 func (m *serviceMemory) had(e spec.Endpoint) {
@@ -187,7 +184,7 @@ func (j *judge) taskAllocated(t *spec.Task, born tick) {
 		if n == nil {
 			continue
 		}
-		if _, ok := attachmentOn(t.Attachments, n.ID); j.broken(spec.RuleAddrTasks, ok) {
+		if j.broken(spec.RuleAddrTasks, attached(t, n.ID)) {
 			j.violate(spec.RuleAddrTasks, "task %s is %s without an address on network %s",
 				j.cluster.taskName(t), t.State, n.Spec.Name).about(ref)
 			continue

@@ -141,7 +141,7 @@ func (j *judge) carriesOut(c *call, edits []edit) int {
 	return i
 }
 
-func (j *judge) updateEffect(c *call, old, new *spec.Service) {
+func (j *judge) updateEffect(c *call, old, next *spec.Service) {
 	want, state := c.Service, spec.NoUpdate
 	if c.Rollback {
 		want, state = old.Previous, spec.RollbackStarted
@@ -150,15 +150,15 @@ func (j *judge) updateEffect(c *call, old, new *spec.Service) {
 	switch {
 	case want == nil:
 		// Refusals has spoken.
-	case !new.Spec.Equal(want):
+	case !next.Spec.Equal(want):
 		flaw = "stored the wrong spec"
-	case !new.Previous.Equal(&old.Spec):
+	case !next.Previous.Equal(&old.Spec):
 		flaw = "did not keep the old spec as previous"
-	case new.Update != state && j.target.Can(spec.Log):
-		flaw = "left the update status " + new.Update.String() + ", not " + state.String()
+	case next.Update != state && j.target.Can(spec.Log):
+		flaw = "left the update status " + next.Update.String() + ", not " + state.String()
 	}
 	if j.broken(spec.RuleAPIUpdateEffect, flaw == "") {
-		j.violate(spec.RuleAPIUpdateEffect, "%s %s", j.title(c), flaw).about(serviceRef(new.ID))
+		j.violate(spec.RuleAPIUpdateEffect, "%s %s", j.title(c), flaw).about(serviceRef(next.ID))
 	}
 }
 
@@ -167,7 +167,7 @@ func (j *judge) background(e edit) {
 	if j.sight.blind || e.ref.Kind == spec.KindTask || e.created() && e.ref.Kind == spec.KindNode {
 		return
 	}
-	name := string(e.ref.Kind) + " " + nameOf(e.old) + nameOf(e.new)
+	name := string(e.ref.Kind) + " " + e.old.Name() + e.new.Name()
 	switch {
 	case e.created():
 		j.violate(spec.RuleAPILog, "%s appeared, and no call created it", name).about(e.ref)
@@ -203,14 +203,14 @@ func either[T any](a, b *T) *T {
 	return b
 }
 
-func (j *judge) noteService(id spec.ServiceID, old, new *spec.Service) {
+func (j *judge) noteService(id spec.ServiceID, old, next *spec.Service) {
 	j.unchecked = j.unchecked.including(id)
-	if new == nil {
+	if next == nil {
 		j.services, j.slots = j.services.without(id), j.slots.without(id)
 		return
 	}
 	j.rest.changed = j.rest.changed.including(id)
-	if old != nil && !j.sight.blind && old.Spec.Equal(&new.Spec) {
+	if old != nil && !j.sight.blind && old.Spec.Equal(&next.Spec) {
 		return
 	}
 
@@ -220,30 +220,30 @@ func (j *judge) noteService(id spec.ServiceID, old, new *spec.Service) {
 		m.probe = j.probing
 	} else {
 		specs = j.recentSpecs(old)
-		m.resized = m.resized || len(portsOf(&old.Spec)) != len(portsOf(&new.Spec))
+		m.resized = m.resized || len(portsOf(&old.Spec)) != len(portsOf(&next.Spec))
 	}
-	j.rest.specs = j.rest.specs.with(id, plus(specs, &new.Spec))
+	j.rest.specs = j.rest.specs.with(id, plus(specs, &next.Spec))
 	m.written, m.served = j.tick, false
 	if old == nil || !needsIngress(&old.Spec) {
 		m.ingressSince = j.tick
 	}
-	if old == nil || !slices.EqualFunc(networksOf(&old.Spec), networksOf(&new.Spec), spec.NetworkRef.Equal) {
+	if old == nil || !slices.EqualFunc(networksOf(&old.Spec), networksOf(&next.Spec), spec.NetworkRef.Equal) {
 		m.networksSince = j.tick
 	}
-	for _, ref := range new.Spec.LegacyNetworks {
+	for _, ref := range next.Spec.LegacyNetworks {
 		if !slices.ContainsFunc(m.legacy, ref.Equal) {
 			m.legacy = plus(m.legacy, ref)
 		}
 	}
 	m.startFirst = m.startFirst || j.sight.blind ||
-		updateConfig(new.Spec.Update).Order == spec.StartFirst || updateConfig(new.Spec.Rollback).Order == spec.StartFirst
-	m.keepPorts = m.keepPorts.narrowed(portsOf(&new.Spec))
-	m.keepVIPs = PlanAddresses(&new.Spec, j.cluster.ingress, m.keepVIPs).Keep
+		updateConfig(next.Spec.Update).Order == spec.StartFirst || updateConfig(next.Spec.Rollback).Order == spec.StartFirst
+	m.keepPorts = m.keepPorts.narrowed(portsOf(&next.Spec))
+	m.keepVIPs = PlanAddresses(&next.Spec, j.cluster.ingress, m.keepVIPs).Keep
 	if j.sight.blind {
 		m.keepPorts, m.keepVIPs = PortPlan{}, nil
 	}
-	if len(portsOf(&new.Spec)) == 0 && len(vipNetworks(&new.Spec, "")) == 0 {
+	if len(portsOf(&next.Spec)) == 0 && len(vipNetworks(&next.Spec, "")) == 0 {
 		m.had(spec.Endpoint{})
 	}
-	j.notePorts(portsOf(&new.Spec))
+	j.notePorts(portsOf(&next.Spec))
 }

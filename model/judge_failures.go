@@ -99,60 +99,60 @@ func (j *judge) failureActionTaken() {
 }
 
 // rolledBack says whether a background commit is meant as a rollback.
-func rolledBack(old, new *spec.Service) bool {
-	if old.Spec.Equal(&new.Spec) && old.Previous.Equal(new.Previous) {
+func rolledBack(old, next *spec.Service) bool {
+	if old.Spec.Equal(&next.Spec) && old.Previous.Equal(next.Previous) {
 		return false
 	}
-	return new.Update >= spec.RollbackStarted && old.Update < spec.RollbackStarted ||
+	return next.Update >= spec.RollbackStarted && old.Update < spec.RollbackStarted ||
 		// Without the failure action, this is a stale write that undoes an update.
-		updateConfig(old.Spec.Update).FailureAction == spec.FailureRollback && new.Spec.Equal(old.Previous) && new.Previous == nil ||
-		new.Update == spec.RollbackStarted && new.Spec.Equal(old.Previous)
+		updateConfig(old.Spec.Update).FailureAction == spec.FailureRollback && next.Spec.Equal(old.Previous) && next.Previous == nil ||
+		next.Update == spec.RollbackStarted && next.Spec.Equal(old.Previous)
 }
 
 // updateStateWritten judges a pause or a rollback that nobody asked for.
-func (j *judge) updateStateWritten(old, new *spec.Service) {
+func (j *judge) updateStateWritten(old, next *spec.Service) {
 	action := spec.FailurePause
 	switch {
-	case rolledBack(old, new):
+	case rolledBack(old, next):
 		action = spec.FailureRollback
-		j.automaticRollback(old, new)
+		j.automaticRollback(old, next)
 		defer func() { j.window = window{} }()
-	case !paused(new) || paused(old):
+	case !paused(next) || paused(old):
 		return
-	case new.Update == spec.RollbackPaused:
-		j.rollbackPaused(new)
+	case next.Update == spec.RollbackPaused:
+		j.rollbackPaused(next)
 	}
 	r := j.window.rollout
-	if r == nil || r.service.ID != new.ID || r.resumed {
+	if r == nil || r.service.ID != next.ID || r.resumed {
 		return
 	}
 	if j.broken(spec.RuleUpdateFailureAction, action == r.config.FailureAction && r.actionAllowed()) {
 		j.violate(spec.RuleUpdateFailureAction,
 			"service %s is %s after %d failures in %d slots; its action is %s, at a ratio above %v",
-			new.Spec.Name, new.Update, r.failures.possible, r.failures.most, r.config.FailureAction, r.config.MaxFailureRatio).
-			about(serviceRef(new.ID))
+			next.Spec.Name, next.Update, r.failures.possible, r.failures.most, r.config.FailureAction, r.config.MaxFailureRatio).
+			about(serviceRef(next.ID))
 	}
 	acted := *r
 	acted.failures.acted, j.window.rollout = true, &acted
 }
 
-func (j *judge) automaticRollback(old, new *spec.Service) {
+func (j *judge) automaticRollback(old, next *spec.Service) {
 	asked := func(s *spec.ServiceSpec) bool { return updateConfig(s.Update).FailureAction == spec.FailureRollback }
 	flaw := ""
 	switch {
 	case old.Update >= spec.RollbackStarted && old.Update != spec.RollbackCompleted:
 		flaw = "was rolling back, and was rolled back again"
-	case !asked(&old.Spec) && !slices.ContainsFunc(j.recentSpecs(new), asked):
+	case !asked(&old.Spec) && !slices.ContainsFunc(j.recentSpecs(next), asked):
 		flaw = "was rolled back, though its failure action is not rollback"
-	case !new.Spec.Equal(old.Previous):
+	case !next.Spec.Equal(old.Previous):
 		flaw = "was rolled back to something else than its previous spec"
-	case new.Previous != nil:
+	case next.Previous != nil:
 		flaw = "was rolled back, and still has a previous spec"
-	case new.Update != spec.RollbackStarted:
-		flaw = "was rolled back, and its status is " + new.Update.String()
+	case next.Update != spec.RollbackStarted:
+		flaw = "was rolled back, and its status is " + next.Update.String()
 	}
 	if j.broken(spec.RuleUpdateRollback, flaw == "") {
-		j.violate(spec.RuleUpdateRollback, "service %s %s", new.Spec.Name, flaw).about(serviceRef(new.ID))
+		j.violate(spec.RuleUpdateRollback, "service %s %s", next.Spec.Name, flaw).about(serviceRef(next.ID))
 	}
 }
 

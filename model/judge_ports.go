@@ -17,34 +17,34 @@ func (j *judge) notePorts(ports []spec.Port) {
 }
 
 // endpointWritten judges what a commit did to a service's endpoint.
-func (j *judge) endpointWritten(old, new *spec.Service) {
-	before, after := endpointOf(old), endpointOf(new)
+func (j *judge) endpointWritten(old, next *spec.Service) {
+	before, after := endpointOf(old), endpointOf(next)
 	if before.Equal(&after) {
 		return
 	}
 	_, come := difference(before.Ports, after.Ports)
 	j.notePorts(come)
-	m := j.remember(new.ID)
-	named := j.recentlyNamed(new, come)
+	m := j.remember(next.ID)
+	named := j.recentlyNamed(next, come)
 	for _, p := range come {
 		if !ingressPort(p) || p.Published == 0 {
 			continue
 		}
-		j.portUnique(new, numberOf(p))
+		j.portUnique(next, numberOf(p))
 		switch i := slices.IndexFunc(before.Ports, func(q spec.Port) bool { return numberOf(q) == numberOf(p) }); {
-		case named[numberOf(p)], j.sight.blind, i >= 0 && !ingressPort(before.Ports[i]) && !j.alwaysNames(new, numberOf(p)):
+		case named[numberOf(p)], j.sight.blind, i >= 0 && !ingressPort(before.Ports[i]) && !j.alwaysNames(next, numberOf(p)):
 			m.onceNamed = plus(m.onceNamed, numberOf(p))
 		case !slices.ContainsFunc(before.Ports, func(q spec.Port) bool { return ingressPort(q) && numberOf(q) == numberOf(p) }):
-			j.portChosen(new, p)
+			j.portChosen(next, p)
 		}
 	}
-	m.onceNamed = minus(m.onceNamed, func(n portNumber) bool { return !j.cluster.holdsPort(new.ID, n) })
-	j.portsKept(new, m)
-	j.vipsKept(new, m)
+	m.onceNamed = minus(m.onceNamed, func(n portNumber) bool { return !j.cluster.holdsPort(next.ID, n) })
+	j.portsKept(next, m)
+	j.vipsKept(next, m)
 	m.served = true
 	m.had(after)
-	if len(j.recentSpecs(new)) == 1 {
-		j.promise(new, m)
+	if len(j.recentSpecs(next)) == 1 {
+		j.promise(next, m)
 	}
 }
 

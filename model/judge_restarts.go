@@ -75,22 +75,22 @@ func (j *judge) setSlot(t *spec.Task, m slotMemory) {
 	}
 }
 
-func (j *judge) taskMoved(old, new *spec.Task) {
+func (j *judge) taskMoved(old, next *spec.Task) {
 	switch {
-	case new.Desired == spec.TaskRemove && old.Desired != spec.TaskRemove:
-		if m := j.slot(new.Service, slotOf(new)); m.end != nil && (live(old) || m.end.task.ID == new.ID) {
+	case next.Desired == spec.TaskRemove && old.Desired != spec.TaskRemove:
+		if m := j.slot(next.Service, slotOf(next)); m.end != nil && (live(old) || m.end.task.ID == next.ID) {
 			m.end = nil
-			j.setSlot(new, m)
+			j.setSlot(next, m)
 		}
 	case !live(old):
-	case ended(new) && !ended(old), old.Node == "" && new.Node != "" && unfit(j.cluster.Node(new.Node)):
-		j.taskEnded(new)
-	case !live(new):
-		j.leftLostNode(new)
+	case ended(next) && !ended(old), old.Node == "" && next.Node != "" && unfit(j.cluster.Node(next.Node)):
+		j.taskEnded(next)
+	case !live(next):
+		j.leftLostNode(next)
 	}
-	if earliest, delayed := j.window.delayed.lookup(new.ID); delayed && new.Desired >= spec.TaskRunning {
-		j.window.delayed = j.window.delayed.without(new.ID)
-		j.toldToRun(new, earliest)
+	if earliest, delayed := j.window.delayed.lookup(next.ID); delayed && next.Desired >= spec.TaskRunning {
+		j.window.delayed = j.window.delayed.without(next.ID)
+		j.toldToRun(next, earliest)
 	}
 }
 

@@ -120,8 +120,8 @@ func (j *judge) startReplacing(r *rollout, old *spec.Task) replacement {
 	return replacement{old: old.ID, since: j.now}
 }
 
-// rolloutTaskChanged follows a task that was there before. New may be nil.
-func (j *judge) rolloutTaskChanged(old, new *spec.Task) {
+// rolloutTaskChanged follows a task that was there before. Next may be nil.
+func (j *judge) rolloutTaskChanged(old, next *spec.Task) {
 	r := j.follow(old)
 	if r == nil {
 		return
@@ -129,31 +129,31 @@ func (j *judge) rolloutTaskChanged(old, new *spec.Task) {
 	slot := slotOf(old)
 	rep, started := r.slots.lookup(slot)
 	made, isNew := r.tasks.lookup(old.ID)
-	if new != nil && ended(new) && !ended(old) {
+	if next != nil && ended(next) && !ended(old) {
 		j.countFailure(r, old, made, isNew, rep.old != "" && rep.new == old.ID)
 	}
 	if !isNew {
-		if new != nil && live(old) && new.Desired == spec.TaskShutdown {
+		if next != nil && live(old) && next.Desired == spec.TaskShutdown {
 			j.toldToStop(r, old)
 		}
 		return
 	}
 
-	if new != nil && new.State == spec.TaskRunning && !made.ran {
+	if next != nil && next.State == spec.TaskRunning && !made.ran {
 		r.tasks, rep.ran = r.tasks.with(old.ID, newTask{true, j.now}), true
 	}
 	if !started || rep.old == "" {
 		return
 	}
-	if rep.new == old.ID && !rep.done && (new == nil || new.State >= spec.TaskRunning || !live(new)) {
+	if rep.new == old.ID && !rep.done && (next == nil || next.State >= spec.TaskRunning || !live(next)) {
 		rep.done, r.busy = true, r.busy-1
-		if r.config.Delay > 0 && r.config.Parallelism > 0 && new != nil && new.State >= spec.TaskRunning {
+		if r.config.Delay > 0 && r.config.Parallelism > 0 && next != nil && next.State >= spec.TaskRunning {
 			r.resting = plus(r.resting, j.now+r.config.Delay)
 		}
 	}
 	r.slots = r.slots.with(slot, rep)
-	if new != nil && old.Desired < spec.TaskRunning && new.Desired == spec.TaskRunning {
-		j.mayRun(r, rep, new)
+	if next != nil && old.Desired < spec.TaskRunning && next.Desired == spec.TaskRunning {
+		j.mayRun(r, rep, next)
 	}
 }
 

@@ -69,21 +69,21 @@ func (j *judge) scaleStep(edits []edit) {
 	}
 	sc, over := *j.window.scaling, false
 	for _, e := range edits {
-		old, new := e.old.Task, e.new.Task
-		switch t := either(new, old); {
+		old, next := e.old.Task, e.new.Task
+		switch t := either(next, old); {
 		case t == nil || t.Service != sc.service.ID || sc.victims.has(t.Slot):
 		case sc.grows && old == nil:
 			j.slotTaken(&sc, t)
 		case sc.grows:
-			over = over || live(old) && (new == nil || !live(new) || ended(new))
+			over = over || live(old) && (next == nil || !live(next) || ended(next))
 		case old == nil:
 			over = true
-		case new == nil || new.Desired == spec.TaskRemove:
+		case next == nil || next.Desired == spec.TaskRemove:
 			if _, filled := sc.plans.all.find(t.Slot); filled && j.emptied(t) {
 				sc.victims = sc.victims.including(t.Slot)
 			}
 		case live(old):
-			over = over || !live(new) || old.Node != new.Node || old.State != new.State
+			over = over || !live(next) || old.Node != next.Node || old.State != next.State
 		}
 	}
 	if drop := sc.plans.all.Drop(); drop > 0 && sc.victims.len() >= drop {

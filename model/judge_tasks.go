@@ -7,38 +7,38 @@ import (
 )
 
 // taskWritten judges one task's step. Either side may be nil.
-func (j *judge) taskWritten(old, new *spec.Task) {
-	if new == nil {
+func (j *judge) taskWritten(old, next *spec.Task) {
+	if next == nil {
 		j.taskDeleted(old)
 		return
 	}
 	if old != nil {
-		j.monotonic(old, new)
-		if !ended(new) {
-			j.attachmentsKept(taskRef(new.ID), old.Attachments, new.Attachments, func(spec.Attachment) bool { return true })
+		j.monotonic(old, next)
+		if !ended(next) {
+			j.attachmentsKept(taskRef(next.ID), old.Attachments, next.Attachments, func(spec.Attachment) bool { return true })
 		}
 	}
 
-	switch born, wasNew := j.born.lookup(new.ID); {
-	case new.State == spec.TaskNew:
+	switch born, wasNew := j.born.lookup(next.ID); {
+	case next.State == spec.TaskNew:
 		if !wasNew {
-			j.born = j.born.with(new.ID, j.tick)
+			j.born = j.born.with(next.ID, j.tick)
 		}
 	case wasNew || old == nil:
-		j.born = j.born.without(new.ID)
+		j.born = j.born.without(next.ID)
 		if !wasNew {
 			// It was made and allocated from one view, of unknown age.
 			born = j.rest.tick
 		}
-		if !ended(new) {
-			j.taskAllocated(new, born)
+		if !ended(next) {
+			j.taskAllocated(next, born)
 		}
 	}
-	if assigned(new) && !ended(new) && (old == nil || !assigned(old)) && j.target.Can(spec.Log) {
-		j.taskAssigned(new)
+	if assigned(next) && !ended(next) && (old == nil || !assigned(old)) && j.target.Can(spec.Log) {
+		j.taskAssigned(next)
 	}
 	if old != nil {
-		j.taskMoved(old, new)
+		j.taskMoved(old, next)
 	}
 }
 
@@ -65,18 +65,18 @@ func (j *judge) taskAssigned(t *spec.Task) {
 	}
 }
 
-func (j *judge) monotonic(old, new *spec.Task) {
+func (j *judge) monotonic(old, next *spec.Task) {
 	flaw := ""
 	switch {
-	case new.State < old.State || new.State == spec.TaskRemove:
-		flaw = "went from " + old.State.String() + " to " + new.State.String()
-	case new.Desired < old.Desired:
-		flaw = "went from desired " + old.Desired.String() + " to " + new.Desired.String()
-	case new.Service != old.Service || new.Slot != old.Slot:
+	case next.State < old.State || next.State == spec.TaskRemove:
+		flaw = "went from " + old.State.String() + " to " + next.State.String()
+	case next.Desired < old.Desired:
+		flaw = "went from desired " + old.Desired.String() + " to " + next.Desired.String()
+	case next.Service != old.Service || next.Slot != old.Slot:
 		flaw = "changed its service or slot"
-	case old.Node != "" && new.Node != old.Node:
+	case old.Node != "" && next.Node != old.Node:
 		flaw = "left node " + string(old.Node)
-	case !new.Spec.Equal(old.Spec):
+	case !next.Spec.Equal(old.Spec):
 		flaw = "changed its spec"
 	}
 	if j.broken(spec.RuleTasksMonotonic, flaw == "") {
@@ -102,20 +102,20 @@ func (j *judge) taskDeleted(t *spec.Task) {
 }
 
 // nodeWritten judges a change to a node. Either side may be nil.
-func (j *judge) nodeWritten(old, new *spec.Node) {
-	if old != nil && new != nil {
-		j.nodeAttachmentsKept(old, new)
-		if old.State == new.State && old.Spec == new.Spec {
+func (j *judge) nodeWritten(old, next *spec.Node) {
+	if old != nil && next != nil {
+		j.nodeAttachmentsKept(old, next)
+		if old.State == next.State && old.Spec == next.Spec {
 			return
 		}
 	}
 	j.allUnchecked, j.window.scaling, j.window.rollout = true, nil, nil
-	id := either(new, old).ID
-	if new == nil || new.State == spec.NodeDown {
+	id := either(next, old).ID
+	if next == nil || next.State == spec.NodeDown {
 		j.rest.lost = j.rest.lost.including(id)
 		j.endStream(id)
 	}
-	if unfit(new) {
+	if unfit(next) {
 		for t := range j.cluster.TasksOn(id) {
 			if live(t) {
 				j.taskEnded(t)

@@ -70,7 +70,9 @@ func (refKeys) decode(k key) spec.Ref {
 	return spec.Ref{Kind: kindOrder[k.number], ID: spec.ID(k.text)}
 }
 
-func compareRefs(a, b spec.Ref) int { return keyOrder{}.Compare(refKeys{}.encode(a), refKeys{}.encode(b)) }
+func compareRefs(a, b spec.Ref) int {
+	return keyOrder{}.Compare(refKeys{}.encode(a), refKeys{}.encode(b))
+}
 
 type addressKeys struct{}
 

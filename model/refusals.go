@@ -107,7 +107,7 @@ func (r *refuser) create(req *spec.Request) {
 	default:
 		r.invalid("it has no %s spec", req.Kind)
 	}
-	if id, taken := r.names.lookup(nameKey(req.Kind, nameOf(asked))); taken {
+	if id, taken := r.names.lookup(nameKey(req.Kind, asked.Name())); taken {
 		r.must(spec.RuleAPINames, spec.AlreadyExists, "%s exists", r.describe(spec.Ref{Kind: req.Kind, ID: id}))
 	}
 }
@@ -307,10 +307,7 @@ func (r *refuser) networkUnused(n *spec.Network) {
 	active := func(t *spec.Task) bool { return live(t) && !ended(t) }
 	if t := first(r.Tasks(), func(t *spec.Task) bool { return active(t) && names(t.Spec.Networks, n.ID) }); t != nil {
 		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s is on it", r.taskName(t)).Background = true
-	} else if t := first(r.Tasks(), func(t *spec.Task) bool {
-		_, attached := attachmentOn(t.Attachments, n.ID)
-		return active(t) && attached
-	}); t != nil {
+	} else if t := first(r.Tasks(), func(t *spec.Task) bool { return active(t) && attached(t, n.ID) }); t != nil {
 		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s has an address on it", r.taskName(t)).Background = true
 	}
 }

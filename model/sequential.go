@@ -48,7 +48,7 @@ func Replay(c Cluster, commit *spec.Commit, asked spec.Ref) (after Cluster, obje
 		switch {
 		case objection != "" || e.ref == asked || !ownedByAPI(e.ref.Kind) || e.old == e.new:
 		case e.created():
-			objection = fmt.Sprintf("it makes %s %s, which no call asked for", e.ref.Kind, nameOf(e.new))
+			objection = fmt.Sprintf("it makes %s %s, which no call asked for", e.ref.Kind, e.new.Name())
 		case e.deleted():
 			objection = fmt.Sprintf("it removes %s, which no call asked for", c.describe(e.ref))
 		case keepsSpec(e.old, e.new):
@@ -122,7 +122,7 @@ func (c *Cluster) misread(req *spec.Request, read []spec.Object, differs func(st
 }
 
 func called(o spec.Object) string {
-	if name := nameOf(o); name != "" {
+	if name := o.Name(); name != "" {
 		return name
 	}
 	return string(o.Ref().ID)

@@ -51,13 +51,8 @@ func names(refs []spec.NetworkRef, id spec.NetworkID) bool {
 	return slices.ContainsFunc(refs, func(r spec.NetworkRef) bool { return r.Network == id })
 }
 
-func attachmentOn(attachments []spec.Attachment, id spec.NetworkID) (spec.Attachment, bool) {
-	for _, a := range attachments {
-		if a.Network == id && a.Address.IsValid() {
-			return a, true
-		}
-	}
-	return spec.Attachment{}, false
+func attached(t *spec.Task, id spec.NetworkID) bool {
+	return slices.ContainsFunc(t.Attachments, func(a spec.Attachment) bool { return a.Network == id && a.Address.IsValid() })
 }
 
 // orEmpty reads an absent block as an empty one.

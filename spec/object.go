@@ -68,6 +68,23 @@ func (o Object) Version() Version {
 	return version
 }
 
+// Name is what the spec of the object held calls it. Tasks and nodes have none.
+func (o Object) Name() string {
+	switch {
+	case o.Service != nil:
+		return o.Service.Spec.Name
+	case o.Network != nil:
+		return o.Network.Spec.Name
+	case o.Secret != nil:
+		return o.Secret.Spec.Name
+	case o.Config != nil:
+		return o.Config.Spec.Name
+	case o.Volume != nil:
+		return o.Volume.Spec.Name
+	}
+	return ""
+}
+
 func (o Object) identity() (Ref, Version) {
 	switch {
 	case o.Service != nil:

@@ -92,23 +92,11 @@ func (n *Narrator) label(ref spec.Ref) string { return word(string(ref.Kind)) + 
 
 // nameOf follows Docker: a task is its service, a dot, and its slot or node.
 func (n *Narrator) nameOf(o spec.Object) string {
-	var name string
-	switch {
-	case o.Task != nil:
+	if o.Task != nil {
 		service := n.name(spec.Ref{Kind: spec.KindService, ID: spec.ID(o.Task.Service)})
 		return service + "." + cmp.Or(unlessZero(o.Task.Slot), word(string(o.Task.Node)))
-	case o.Service != nil:
-		name = o.Service.Spec.Name
-	case o.Network != nil:
-		name = o.Network.Spec.Name
-	case o.Secret != nil:
-		name = o.Secret.Spec.Name
-	case o.Config != nil:
-		name = o.Config.Spec.Name
-	case o.Volume != nil:
-		name = o.Volume.Spec.Name
 	}
-	return word(cmp.Or(name, string(o.Ref().ID)))
+	return word(cmp.Or(o.Name(), string(o.Ref().ID)))
 }
 
 func (n *Narrator) request(r *spec.Request) string {

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"sync"
@@ -85,7 +86,7 @@ func (d *directory) learn(o spec.Object) {
 	ref := o.Ref()
 	e := d.byID[ref]
 	if e == nil {
-		e = &entry{name: name{ref.Kind, nameOf(o)}, id: ref.ID}
+		e = &entry{name: name{ref.Kind, cmp.Or(o.Name(), string(ref.ID))}, id: ref.ID}
 		d.byID[ref] = e
 	}
 	if e.removed || o.Version() < e.object.Version() {
@@ -128,22 +129,6 @@ func (d *directory) answered(req *spec.Request, reply *spec.Reply) {
 	for _, o := range reply.Objects {
 		d.learn(o)
 	}
-}
-
-func nameOf(o spec.Object) string {
-	switch {
-	case o.Service != nil:
-		return o.Service.Spec.Name
-	case o.Network != nil:
-		return o.Network.Spec.Name
-	case o.Secret != nil:
-		return o.Secret.Spec.Name
-	case o.Config != nil:
-		return o.Config.Spec.Name
-	case o.Volume != nil:
-		return o.Volume.Spec.Name
-	}
-	return string(o.Ref().ID)
 }
 
 // findTask is the newest task of web.2 or web.node1 or, if old, the newest
