@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/spec"
 )
 
 const (
@@ -17,21 +16,6 @@ const (
 	// longestMedian is the most steps that the median finding may have.
 	longestMedian = 8
 )
-
-// faultArgs tell a campaign no more than the area of the rule. With one client
-// it repeats exactly, so only a race gets the usual share of concurrent runs.
-func faultArgs(p patch) []string {
-	args := []string{"--stop-at", string(p.rule.ID), "--area", string(p.rule.ID.Area())}
-	if p.rule.Level == spec.Should {
-		args = append(args, "--strict")
-	}
-	if !p.race {
-		args = append(args, "--clients=1")
-	}
-	return args
-}
-
-func variantArgs(patch) []string { return []string{"--stop-at=any"} }
 
 // judgeFaults prints a row for each trial as it comes, and reports whether all
 // were caught, with short scenarios.

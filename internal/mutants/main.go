@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -20,13 +21,13 @@ import (
 type set struct {
 	dir    string
 	faulty bool
-	args   func(patch) []string
+	runs   int
 	judge  func(w io.Writer, trials <-chan trial, whole bool) bool
 }
 
 var (
-	faults   = set{"testdata/mutants", true, faultArgs, judgeFaults}
-	variants = set{"testdata/variants", false, variantArgs, judgeVariants}
+	faults   = set{"testdata/mutants", true, 2000, judgeFaults}
+	variants = set{"testdata/variants", false, 5000, judgeVariants}
 )
 
 type options struct {
@@ -39,7 +40,7 @@ func main() {
 	var o options
 	legal := flag.Bool("variants", false, "try the legal variants in place of the faults")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of each campaign")
-	flag.IntVar(&o.runs, "runs", 5000, "the most runs of each campaign")
+	flag.IntVar(&o.runs, "runs", 0, "the most runs of each campaign (default 2000 for a fault, 5000 for a variant)")
 	flag.IntVar(&o.jobs, "jobs", runtime.GOMAXPROCS(0), "how many to try at once")
 	flag.StringVar(&o.out, "out", "swarmspec-out", "the `folder` for findings")
 	flag.Parse()
@@ -47,16 +48,21 @@ func main() {
 	if *legal {
 		s = variants
 	}
+	o.runs = cmp.Or(o.runs, s.runs)
 	patches, err := s.load(os.DirFS("."), flag.Args())
 	if o.runs < 1 || o.jobs < 1 {
 		err = errors.New("-runs and -jobs must be at least 1")
+	}
+	if err == nil {
+		// Or the first trials would each compile what they have in common.
+		err = compile(context.Background(), "-o", os.DevNull)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	ok := s.judge(os.Stdout, o.tryAll(ctx, patches, s.args), flag.NArg() == 0)
+	ok := s.judge(os.Stdout, o.tryAll(ctx, patches), flag.NArg() == 0)
 	stop()
 	if !ok {
 		os.Exit(1)
@@ -80,7 +86,7 @@ func (s set) load(root fs.FS, names []string) ([]patch, error) {
 }
 
 // tryAll makes several trials at once, and gives them in the patches' order.
-func (o options) tryAll(ctx context.Context, patches []patch, args func(patch) []string) <-chan trial {
+func (o options) tryAll(ctx context.Context, patches []patch) <-chan trial {
 	trials := make(chan trial)
 	go func() {
 		free := make(chan struct{}, o.jobs)
@@ -90,7 +96,7 @@ func (o options) tryAll(ctx context.Context, patches []patch, args func(patch) [
 			free <- struct{}{}
 			mine, next := turn, make(chan struct{})
 			go func() {
-				t := o.try(ctx, p, args(p))
+				t := o.try(ctx, p)
 				<-free
 				<-mine
 				trials <- t

@@ -14,6 +14,9 @@ import (
 	"github.com/swarmspec/swarmspec/internal/report"
 )
 
+// hung is the real time after which a patch is taken to have made a loop spin.
+const hung = 10 * time.Minute
+
 // trial is one campaign against one patched build.
 type trial struct {
 	patch
@@ -22,28 +25,34 @@ type trial struct {
 	err error
 }
 
-// try builds swarmspec with a patch, and has it check its own reference
-// implementation with random runs alone.
-func (o options) try(ctx context.Context, p patch, args []string) (t trial) {
+// try builds the reference implementation with a patch, and makes random runs.
+func (o options) try(ctx context.Context, p patch) (t trial) {
 	t.patch = p
 	dir, err := os.MkdirTemp("", "swarmspec-"+p.name)
 	if err != nil {
 		return trial{patch: p, err: err}
 	}
 	defer os.RemoveAll(dir)
-	program := filepath.Join(dir, "swarmspec")
+	ctx, cancel := context.WithTimeout(ctx, hung)
+	defer cancel()
+	program := filepath.Join(dir, "subject")
 	if t.err = build(ctx, p, program); t.err != nil {
 		return t
 	}
-	cmd := exec.CommandContext(ctx, program, append([]string{
-		"check", "--suite=false", "--workers=1", "--json",
-		"--seed", strconv.FormatUint(o.seed, 10), "--runs", strconv.Itoa(o.runs), "--out", filepath.Join(o.out, p.name),
-	}, args...)...)
+	cmd := exec.CommandContext(ctx, program, "-rule", string(p.rule.ID), "-out", filepath.Join(o.out, p.name),
+		"-seed", strconv.FormatUint(o.seed, 10), "-runs", strconv.Itoa(o.runs))
+	// With one client a campaign repeats exactly. Races and variants get the
+	// usual share of concurrent runs.
+	if p.rule.ID != "" && !p.race {
+		cmd.Args = append(cmd.Args, "-clients=1")
+	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	// A finding makes the command fail, so only a missing report is an error.
 	stdout, err := cmd.Output()
-	if json.Unmarshal(stdout, &t.Report) != nil {
+	if err == nil {
+		err = json.Unmarshal(stdout, &t.Report)
+	}
+	if err != nil {
 		t.err = fmt.Errorf("no report (%w): %s", err, &stderr)
 		return t
 	}
@@ -71,8 +80,12 @@ func build(ctx context.Context, p patch, program string) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-overlay", program+".json", "-o", program,
-		"-buildvcs=false", "-ldflags=-s -w", "-gcflags=./impl/...=-dwarf=false", "./cmd/swarmspec")
+	return compile(ctx, "-overlay", program+".json", "-o", program)
+}
+
+func compile(ctx context.Context, flags ...string) error {
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=./impl/...=-N -l -dwarf=false")
+	cmd.Args = append(append(cmd.Args, flags...), "./internal/mutants/subject")
 	// The compiler and the linker are short-lived: collecting is wasted on them.
 	cmd.Env = append(os.Environ(), "GOGC=off", "GOMEMLIMIT=1GiB")
 	if output, err := cmd.CombinedOutput(); err != nil {
