@@ -33,7 +33,7 @@ var (
 type options struct {
 	seed       uint64
 	runs, jobs int
-	out        string
+	out, cover string
 }
 
 func main() {
@@ -43,6 +43,7 @@ func main() {
 	flag.IntVar(&o.runs, "runs", 0, "the most runs of each campaign (default 2000 for a fault, 5000 for a variant)")
 	flag.IntVar(&o.jobs, "jobs", runtime.GOMAXPROCS(0), "how many to try at once")
 	flag.StringVar(&o.out, "out", "swarmspec-out", "the `folder` for findings")
+	flag.StringVar(&o.cover, "cover", "", "an existing `folder` for coverage data of the model")
 	flag.Parse()
 	s := faults
 	if *legal {
@@ -55,7 +56,7 @@ func main() {
 	}
 	if err == nil {
 		// Or the first trials would each compile what they have in common.
-		err = compile(context.Background(), "-o", os.DevNull)
+		err = o.compile(context.Background(), "-o", os.DevNull)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

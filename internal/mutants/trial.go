@@ -36,7 +36,7 @@ func (o options) try(ctx context.Context, p patch) (t trial) {
 	ctx, cancel := context.WithTimeout(ctx, hung)
 	defer cancel()
 	program := filepath.Join(dir, "subject")
-	if t.err = build(ctx, p, program); t.err != nil {
+	if t.err = o.build(ctx, p, program); t.err != nil {
 		return t
 	}
 	cmd := exec.CommandContext(ctx, program, "-rule", string(p.rule.ID), "-out", filepath.Join(o.out, p.name),
@@ -46,6 +46,7 @@ func (o options) try(ctx context.Context, p patch) (t trial) {
 	if p.rule.ID != "" && !p.race {
 		cmd.Args = append(cmd.Args, "-clients=1")
 	}
+	cmd.Env = append(os.Environ(), "GOCOVERDIR="+o.cover)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
@@ -61,7 +62,7 @@ func (o options) try(ctx context.Context, p patch) (t trial) {
 }
 
 // build leaves the patched files beside the program, and the tree as it is.
-func build(ctx context.Context, p patch, program string) error {
+func (o options) build(ctx context.Context, p patch, program string) error {
 	files, err := p.apply(os.DirFS("."))
 	if err != nil {
 		return err
@@ -80,11 +81,15 @@ func build(ctx context.Context, p patch, program string) error {
 	if err != nil {
 		return err
 	}
-	return compile(ctx, "-overlay", program+".json", "-o", program)
+	return o.compile(ctx, "-overlay", program+".json", "-o", program)
 }
 
-func compile(ctx context.Context, flags ...string) error {
+func (o options) compile(ctx context.Context, flags ...string) error {
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=./impl/...=-N -l -dwarf=false")
+	if o.cover != "" {
+		// Only a main package that is measured itself writes the data.
+		flags = append(flags, "-cover", "-coverpkg=./model/...,./internal/mutants/subject")
+	}
 	cmd.Args = append(append(cmd.Args, flags...), "./internal/mutants/subject")
 	// The compiler and the linker are short-lived: collecting is wasted on them.
 	cmd.Env = append(os.Environ(), "GOGC=off", "GOMEMLIMIT=1GiB")
