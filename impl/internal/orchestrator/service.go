@@ -88,6 +88,9 @@ func (s *service) markAllDue(v *store.View) {
 			s.slot(slotKey{node: node.(*store.Node).ID})
 		}
 	}
+	if s.due.Len() == len(s.slots) {
+		return // A new leader has just observed them all, and is spared the sort.
+	}
 	for _, sl := range slices.SortedFunc(maps.Values(s.slots), compareSlots) {
 		s.due.Add(sl)
 	}
