@@ -26,9 +26,8 @@ type docket struct {
 	// symptoms counts the sightings of each way of going wrong, and examined
 	// those that were looked into.
 	symptoms, examined map[string]int
-	// spent counts the runs made for this docket, and wasted those of them that
-	// brought nothing new.
-	spent, wasted int
+	// wasted counts the runs made for this docket that brought nothing new.
+	wasted int
 	// loose are some of the suspects that were neither shrunk nor explained.
 	loose []suspect
 	// A busy docket is with a worker; an idle one never will be.
@@ -73,6 +72,13 @@ func (d *docket) add(s suspect) {
 }
 
 func (d *docket) ready() bool { return len(d.queue) > 0 && !d.busy && !d.idle }
+
+// plain reports whether a suspect has neither an injected fault nor clients.
+func (d *docket) plain() bool {
+	return slices.ContainsFunc(d.queue, func(s suspect) bool {
+		return !slices.Contains(s.features, "commit-fail") && !slices.Contains(s.features, "clients")
+	})
+}
 
 func (d *docket) take() suspect {
 	s := d.queue[0]
@@ -203,7 +209,6 @@ func (s suspect) unshrunk() *finding {
 
 // settle records what came of a suspect.
 func (d *docket) settle(s suspect, f *finding, runs int, files *cabinet) {
-	d.spent += runs
 	if f == nil || !d.admit(f, files) {
 		d.wasted += runs
 		if f == nil {

@@ -49,6 +49,9 @@ func (t *trial) options() shrink.Options {
 	if t.hang {
 		return shrink.Options{Budget: 150, Replays: 3}
 	}
+	if t.w.Duration > 0 {
+		return shrink.Options{Budget: 250, Replays: 10}
+	}
 	return shrink.Options{Budget: 800, Replays: 10}
 }
 

@@ -83,10 +83,14 @@ func Shrink(ctx context.Context, start scenario.Scenario, try Try, opts Options)
 		return result
 	}
 	// This one does not: candidates were refuted, or adopted, by luck.
+	short := result.Scenario
 	if elusive(result) {
 		result = s.retreat(result)
 	}
-	return s.round(max(2, triesFor(result)), 2)
+	result = s.round(max(2, triesFor(result)), 2)
+	// The first round was finished, so this one only had to keep up with it.
+	result.Unfinished = result.Unfinished && (len(result.Scenario.Steps) > len(short.Steps) || result.Replays < s.replays)
+	return result
 }
 
 func (s *shrinker) round(tries, proofs int) Result {
