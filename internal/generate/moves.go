@@ -43,6 +43,7 @@ var moves = []move{
 	{always, edit, 22, (*Generator).updateService},
 	{scaling, edit, 12, (*Generator).scaleService},
 	{rollbacks, edit | undo, 5, (*Generator).rollBackService},
+	{slowAgents | races, other, 14, (*Generator).changeMind},
 	{removals, change, 3, removal(scenario.ServiceRemove)},
 	{removals, change, 4, (*Generator).tearDown},
 
@@ -91,6 +92,32 @@ func (g *Generator) planLoneChange() {
 		g.plan = append(g.plan, mood|incident|pause)
 	}
 	g.plan = append(g.plan, rest)
+}
+
+// changeMind edits a service and, once the loops have acted but before any
+// agent has, takes the edit back or makes another.
+func (g *Generator) changeMind() {
+	if g.contest != nil || !g.hello.Can(spec.Log) {
+		return
+	}
+	if g.sometimes(scaling, 2) {
+		g.scaleService()
+	} else {
+		g.updateService()
+	}
+	if len(g.steps) != 1 {
+		return
+	}
+	g.steps[0].Race = true
+	g.add(scenario.Settle, "", scenario.Rounds.Is(0))
+	switch old := g.view.Object(spec.KindService, g.focus).Service; {
+	case old == nil || g.oneIn(4):
+		g.followWith(edit)
+	case g.steps[0].Verb == scenario.ServiceScale:
+		g.add(scenario.ServiceScale, g.focus, scenario.Replicas.Is(scenario.Count(old.Spec.Replicas)))
+	default:
+		g.followWith(undo | edit)
+	}
 }
 
 // repeat takes the last step that did something once more, or a few times with

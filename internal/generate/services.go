@@ -226,7 +226,7 @@ func (g *Generator) badImage(d *draft) {
 
 func (g *Generator) restartPolicy(d *draft) {
 	if g.oneIn(2) {
-		d.set(scenario.RestartCondition.Is(pick(g, spec.RestartNone, spec.RestartOnFailure, spec.RestartAny)))
+		d.set(scenario.RestartCondition.Is(pick(g, spec.RestartNone, spec.RestartOnFailure, spec.RestartNone, spec.RestartAny)))
 	}
 	if g.oneIn(2) {
 		d.set(scenario.RestartDelay.Is(g.seconds(0, 0, 1, 3, 10, 90)))
