@@ -20,7 +20,6 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/shrink"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -217,23 +216,22 @@ func (c *campaign) docket(rule spec.RuleID) *docket {
 // that every rule gets a finding before any gets many.
 func (c *campaign) neediest() (best *docket) {
 	spare := c.Duration == 0 || c.StopAt != nil || time.Now().Before(c.lastCall) && (c.shrinking <= c.running || c.next >= c.end)
-	// An exotic suspect is costly to shrink, and a plain one may yet turn up.
+	// A rule whose suspects are all forced waits, since a better one may turn up.
 	late := time.Until(c.lastCall) < c.Duration/3 || !c.mayRun()
 	for _, d := range c.dockets {
-		if d.ready() && (spare || len(d.findings) == 0 && (late || d.plain())) && (best == nil || c.served(d) < c.served(best)) {
+		if d.ready() && (spare || late && len(d.findings) == 0 || c.mayRun() && d.promising()) && (best == nil || c.served(d) < c.served(best)) {
 			best = d
 		}
 	}
 	return best
 }
 
-// served weighs what a docket has had by how little its rule matters. A finding
-// that needs an injected fault or a race counts for little, since a plainer one
-// would be of more use.
+// served weighs what a docket has had by how little its rule matters. A forced
+// finding counts for little, since a plainer one would be of more use.
 func (c *campaign) served(d *docket) int {
-	runs := d.wasted
+	runs := 20 + d.wasted
 	for _, f := range d.findings {
-		runs += 100 / (1 + 4*shrink.Exotic(f.Features))
+		runs += 100 / (1 + 4*forced(f.Features))
 	}
 	if c.report.Rule(d.rule).Level == spec.Should {
 		runs *= 2

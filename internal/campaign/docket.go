@@ -73,11 +73,19 @@ func (d *docket) add(s suspect) {
 
 func (d *docket) ready() bool { return len(d.queue) > 0 && !d.busy && !d.idle }
 
-// plain reports whether a suspect has neither an injected fault nor clients.
-func (d *docket) plain() bool {
-	return slices.ContainsFunc(d.queue, func(s suspect) bool {
-		return !slices.Contains(s.features, "commit-fail") && !slices.Contains(s.features, "clients")
-	})
+// forced is 1 for a run with an injected failure or concurrent clients, else 0.
+// Those are costly to shrink, and their findings matter less.
+func forced(features []string) int {
+	if slices.Contains(features, "commit-fail") || slices.Contains(features, "clients") {
+		return 1
+	}
+	return 0
+}
+
+// promising reports whether the docket could get its first unforced finding.
+func (d *docket) promising() bool {
+	return !slices.ContainsFunc(d.findings, func(f *finding) bool { return forced(f.Features) == 0 }) &&
+		slices.ContainsFunc(d.queue, func(s suspect) bool { return forced(s.features) == 0 })
 }
 
 func (d *docket) take() suspect {
@@ -88,9 +96,8 @@ func (d *docket) take() suspect {
 }
 
 // triage is for a campaign that may not have the time for every suspect. It
-// puts first those that no finding explains, then symptoms that were examined
-// least, then runs without exotic features, which are cheap to shrink and tell
-// of likelier faults, then rare symptoms, then short runs. The last ones go.
+// puts first those that no finding explains, then unforced ones, then symptoms
+// that were examined least, then rare symptoms, then short runs. The last go.
 func (d *docket) triage() {
 	explained := func(s suspect) int {
 		if d.explains(s.features) != nil {
@@ -99,8 +106,8 @@ func (d *docket) triage() {
 		return 0
 	}
 	slices.SortStableFunc(d.queue, func(a, b suspect) int {
-		return cmp.Or(explained(a)-explained(b), d.examined[a.symptom]-d.examined[b.symptom],
-			shrink.Exotic(a.features)-shrink.Exotic(b.features), d.symptoms[a.symptom]-d.symptoms[b.symptom], a.steps-b.steps)
+		return cmp.Or(explained(a)-explained(b), forced(a.features)-forced(b.features), d.examined[a.symptom]-d.examined[b.symptom],
+			d.symptoms[a.symptom]-d.symptoms[b.symptom], a.steps-b.steps)
 	})
 	if len(d.queue) > shortlist {
 		for _, s := range d.queue[shortlist:] {

@@ -42,17 +42,6 @@ const mostTries = 5
 // shown without them.
 var exotic = []string{"clients", "concurrent", "commit-fail", "lose-reply", "race", "step", "leader-stop", "leader-change", missingObject}
 
-// Exotic counts the features that are injected faults, races, concurrency or
-// references to nothing.
-func Exotic(features []string) (n int) {
-	for _, feature := range features {
-		if slices.Contains(exotic, feature) {
-			n++
-		}
-	}
-	return n
-}
-
 type shrinker struct {
 	ctx  context.Context
 	try  Try
