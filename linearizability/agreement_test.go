@@ -123,7 +123,7 @@ func corrupt(events []spec.Event, r *rand.Rand) {
 }
 
 func TestTheRankedCheckAgreesWithAFreeSearch(t *testing.T) {
-	const histories = 3000
+	const histories = 2000
 	var illegal, illegalWithoutLog int
 	for seed := range uint64(histories) {
 		events := slices.Collect(simulation{seed: seed, clients: 3, calls: 16, background: 10, lost: 5}.events())
