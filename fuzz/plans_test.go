@@ -30,7 +30,7 @@ type bench struct {
 
 func fuzzPlan(f *testing.F, test func(*bench)) {
 	f.Helper()
-	addNoise(f, 8, 96)
+	addNoise(f, 24, 96)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		b := &bench{T: t, Choices: generate.Bytes(data)}
 		system, hello := reference(t)
@@ -142,7 +142,7 @@ func FuzzPlanSlots(f *testing.F) {
 	}
 	fuzzPlan(f, func(b *bench) {
 		b.do("node join node2\nnode join node3\nservice create web --replicas 0")
-		for range 1 + b.IntN(8) {
+		for range 4 + b.IntN(8) {
 			// Paused nodes make the spread uneven, and slow ones leave tasks starting.
 			for range b.IntN(3) {
 				b.do(b.oneOf("node update %s --availability pause", "node update %s --availability active",

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 // FuzzSpecs sends specs in which every field is arbitrary, as no scenario can.
 // A failure prints the requests, for `swarmspec serve`.
 func FuzzSpecs(f *testing.F) {
-	addNoise(f, 24, 8) // Too short to steer gofuzz, these only seed it.
+	addNoise(f, 64, 8) // Too short to steer gofuzz, these only seed it.
 	addNoise(f, 4, 8192)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		system, hello := reference(t)
@@ -144,7 +145,8 @@ func idOf[ID ~string](kind spec.Kind, cluster *model.Cluster) func(*ID, gofuzz.C
 }
 
 func filler(data []byte, cluster *model.Cluster) *gofuzz.Fuzzer {
-	word := mostly([]string{"a", "b", "A", "c-1", "d_2"}, "", "-a", "a.b", "é", "a b", "a:1", "x/y@z", string(make([]byte, 64)))
+	word := mostly([]string{"a", "b", "A", "c-1", "d_2"}, "", "-a", "a.b", "é", "a b", "a:1", "x/y@z", "\x00",
+		strings.Repeat("a", 63), strings.Repeat("a", 64), strings.Repeat("a", 65))
 	subnet := mostly([]string{"10.1.0.0/24", "10.1.0.0/30", "10.2.0.0/16"}, "", "10.1.0.1", "10.1.0.9/24", "10.1.0.0/32", "0.0.0.0/0", "10.1.0.0/33")
 	return gofuzz.NewFromGoFuzz(data).NilChance(0.7).NumElements(0, 2).Funcs(
 		func(s *string, c gofuzz.Continue) {
