@@ -93,7 +93,7 @@ func (c *cabinet) journal() (w *history.Writer, discard func()) {
 		return nil, func() {}
 	}
 	return history.NewWriter(file), func() {
-		file.Close()
+		_ = file.Close() // It is about to be removed.
 		remove(file.Name())
 	}
 }

@@ -8,7 +8,7 @@
 //
 // A campaign with a duration cannot promise that, and may not have the time for
 // everything. It spends at least half of it on new runs, once every rule that
-// broke has a finding, and looks into the most promising violations first.
+// broke has a good finding, and looks into the most promising violations first.
 package campaign
 
 import (
@@ -216,10 +216,11 @@ func (c *campaign) docket(rule spec.RuleID) *docket {
 // that every rule gets a finding before any gets many.
 func (c *campaign) neediest() (best *docket) {
 	spare := c.Duration == 0 || c.StopAt != nil || time.Now().Before(c.lastCall) && (c.shrinking <= c.running || c.next >= c.end)
-	// A rule whose suspects are all forced waits, since a better one may turn up.
+	// A rule outside the aim waits for spare time, or for the last third. So does
+	// one whose suspects are all forced, since a better one may turn up.
 	late := time.Until(c.lastCall) < c.Duration/3 || !c.mayRun()
 	for _, d := range c.dockets {
-		if d.ready() && (spare || late && len(d.findings) == 0 || c.mayRun() && d.promising()) && (best == nil || c.served(d) < c.served(best)) {
+		if d.ready() && (spare || late && len(d.findings) == 0 || c.mayRun() && c.aimsAt(d.rule) && d.promising()) && (best == nil || c.served(d) < c.served(best)) {
 			best = d
 		}
 	}
@@ -236,10 +237,14 @@ func (c *campaign) served(d *docket) int {
 	if c.report.Rule(d.rule).Level == spec.Should {
 		runs *= 2
 	}
-	if len(c.Areas) > 0 && !slices.Contains(c.Areas, d.rule.Area()) {
+	if !c.aimsAt(d.rule) {
 		runs *= 8
 	}
 	return runs
+}
+
+func (c *campaign) aimsAt(rule spec.RuleID) bool {
+	return len(c.Areas) == 0 || slices.Contains(c.Areas, rule.Area())
 }
 
 // undecided reports whether a suspect that may end the campaign is being looked

@@ -84,7 +84,7 @@ func forced(features []string) int {
 
 // promising reports whether the docket could get its first unforced finding.
 func (d *docket) promising() bool {
-	return !slices.ContainsFunc(d.findings, func(f *finding) bool { return forced(f.Features) == 0 }) &&
+	return !slices.ContainsFunc(d.findings, func(f *finding) bool { return !f.Unfinished && forced(f.Features) == 0 }) &&
 		slices.ContainsFunc(d.queue, func(s suspect) bool { return forced(s.features) == 0 })
 }
 

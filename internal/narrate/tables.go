@@ -74,7 +74,7 @@ func table(header string, objects []spec.Object, row func(spec.Object) []string)
 	for _, o := range objects[:min(len(objects), rowsPerTable)] {
 		fmt.Fprintln(w, strings.Join(row(o), "\t"))
 	}
-	w.Flush()
+	_ = w.Flush() // A builder takes anything.
 	var lines []string
 	for line := range strings.Lines(b.String()) {
 		lines = append(lines, strings.TrimRight(line, " \n"))

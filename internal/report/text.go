@@ -53,7 +53,7 @@ func (r *Report) writeCoverage(b *strings.Builder) {
 			fmt.Fprintf(table, "%s\t%s\t%9d\t%9d\n", rule.ID, rule.Level, rule.Exercised, rule.Violated)
 		}
 	}
-	table.Flush()
+	_ = table.Flush() // A builder takes anything.
 	b.WriteString("\n")
 }
 

@@ -186,7 +186,7 @@ func (s *shrinker) dropObjects() (progress bool) {
 
 func (s *shrinker) simplify() (progress bool) {
 	progress = s.adoptEach(func() []scenario.Scenario { return s.best.SimplerWhole() })
-	for i := 0; i < len(s.best.Steps); i++ {
+	for i := range len(s.best.Steps) {
 		progress = s.adoptEach(func() (variants []scenario.Scenario) {
 			if i >= len(s.best.Steps) {
 				return nil
