@@ -47,7 +47,7 @@ func identify(ops []*operation) map[*operation][]spec.ID {
 			continue
 		}
 		for _, o := range op.reply.Objects {
-			names[o.Ref()] = storedName(o)
+			names[o.Ref()] = o.Name()
 			created[o.Ref()] = created[o.Ref()] || op.req.Op == spec.OpCreate
 		}
 	}

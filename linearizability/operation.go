@@ -80,7 +80,7 @@ func summarize(objects []spec.Object) string {
 	const shown = 8
 	var parts []string
 	for _, o := range objects[:min(len(objects), shown)] {
-		parts = append(parts, fmt.Sprintf("%s v%d", cmp.Or(storedName(o), string(o.Ref().ID)), o.Version()))
+		parts = append(parts, fmt.Sprintf("%s v%d", cmp.Or(o.Name(), string(o.Ref().ID)), o.Version()))
 	}
 	if len(objects) > shown {
 		parts = append(parts, fmt.Sprintf("%d more", len(objects)-shown))
@@ -100,22 +100,6 @@ func requestedName(req *spec.Request) string {
 		return req.Config.Name
 	case req.Volume != nil:
 		return req.Volume.Name
-	}
-	return ""
-}
-
-func storedName(o spec.Object) string {
-	switch {
-	case o.Service != nil:
-		return o.Service.Spec.Name
-	case o.Network != nil:
-		return o.Network.Spec.Name
-	case o.Secret != nil:
-		return o.Secret.Spec.Name
-	case o.Config != nil:
-		return o.Config.Spec.Name
-	case o.Volume != nil:
-		return o.Volume.Spec.Name
 	}
 	return ""
 }
