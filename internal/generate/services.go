@@ -42,7 +42,7 @@ type facet struct {
 
 var facets = []facet{
 	{always, 1, 0, func(*Generator, *draft) {}},
-	{always, 1, 0, (*Generator).label},
+	{always, 1, 1, (*Generator).label},
 	{dnsrr, 4, 2, (*Generator).endpointMode},
 	{ports, 8, 6, (*Generator).addPorts},
 	{ports, 5, 0, (*Generator).dropPort},

@@ -125,7 +125,7 @@ var traits = []struct {
 	{manySlots, 1, areas{slots, update}, areas{slots}, nil},
 	{shortHistory, 3, areas{slots, tasks}, areas{slots}, nil},
 	{nodeLoss, 3, areas{slots, tasks, addr, assign}, nil, nil},
-	{drains, 4, areas{slots, tasks}, areas{slots}, nil},
+	{drains, 4, areas{slots, tasks, update}, areas{slots}, nil},
 	{fewNodes, 1, areas{slots, tasks, update}, areas{slots}, nil},
 	{restartPolicies, 5, areas{slots, tasks, update}, areas{slots}, nil},
 	{reports, 5, areas{slots, tasks, update, assign}, areas{slots, tasks}, nil},
