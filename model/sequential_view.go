@@ -217,8 +217,8 @@ func (v View) Equal(o View) bool {
 	}
 	for key, a := range v.known.all {
 		b, ok := o.known.lookup(key)
-		x, _ := v.cluster.Get(spec.Ref(key))
-		y, _ := o.cluster.Get(spec.Ref(key))
+		x, _ := v.cluster.Get(key)
+		y, _ := o.cluster.Get(key)
 		if !ok || a.shown.Version() != b.shown.Version() || a.rollsBack != b.rollsBack || a.joined != b.joined ||
 			!slices.Equal(a.ports, b.ports) || x.Version() != y.Version() || x != y && !keepsSpec(x, y) {
 			return false

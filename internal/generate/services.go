@@ -55,7 +55,7 @@ var facets = []facet{
 	{badImages, 10, 1, (*Generator).badImage},
 	{restartPolicies, 2, 6, (*Generator).restartPolicy},
 	{rolloutSettings, 3, 7, func(g *Generator, d *draft) { g.rollout(d, scenario.Update) }},
-	{rolloutSettings, 1, 3, func(g *Generator, d *draft) { g.rollout(d, scenario.Rollback) }},
+	{rolloutSettings, 2, 4, func(g *Generator, d *draft) { g.rollout(d, scenario.Rollback) }},
 	{secrets, 6, 7, (*Generator).addSecrets},
 	{configs, 4, 6, (*Generator).addConfig},
 	{secrets | configs, 5, 0, (*Generator).dropFile},
@@ -166,7 +166,10 @@ func (g *Generator) rollBackService() {
 	if !ok || d.old.Previous == nil && !g.sometimes(clashes, 2) {
 		return
 	}
-
+	// The earlier spec seldom has a bad image, so rollbacks would seldom fail.
+	if g.contest == nil && g.sometimes(badImages, 2) {
+		g.failingAgents()
+	}
 	if g.sometimes(invalid, 5) {
 		g.invalidField(d)
 	}
