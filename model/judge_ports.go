@@ -116,8 +116,12 @@ func (j *judge) portsKept(s *spec.Service, m *serviceMemory) {
 		rule = spec.RulePortsStickyEdit
 	}
 	ports := endpointOf(s).Ports
+	if len(m.keepPorts.Dynamic) == 0 {
+		return
+	}
+	_, unnamed := difference(portsOf(&s.Spec), ports)
 	for _, g := range m.keepPorts.Dynamic {
-		if g.Keep > 0 && j.broken(rule, g.keptIn(ports)) {
+		if g.Keep > 0 && j.broken(rule, g.keptIn(unnamed)) {
 			j.violate(rule, "service %s had %v for its dynamic port %d/%s, and now has %s",
 				s.Spec.Name, g.Held, g.Key.Target, g.Key.Protocol, portList(ports)).about(serviceRef(s.ID))
 			m.keepPorts = PortPlan{}
@@ -138,7 +142,7 @@ func (j *judge) promise(s *spec.Service, m *serviceMemory) {
 	for i := range m.keepPorts.Dynamic {
 		g := &m.keepPorts.Dynamic[i]
 		for _, number := range g.Held {
-			if g.Keep > 0 && slices.Contains(m.onceNamed, numberOf(spec.Port{Protocol: g.Key.Protocol, Published: number})) {
+			if g.Keep > 0 && slices.Contains(m.onceNamed, g.number(number)) {
 				g.Keep, g.Free = g.Keep-1, g.Free+1
 			}
 		}

@@ -122,31 +122,31 @@ func (g PortGroup) keptIn(ports []spec.Port) bool {
 }
 
 // narrowed is what is left of the promise to keep numbers after a further spec.
-// A loop may have acted on any spec so far, so it never grows again.
+// A loop may have acted on that spec or skipped it, so fewer numbers must stay,
+// but any of the old ones still may.
 func (plan PortPlan) narrowed(want []spec.Port) PortPlan {
 	if len(plan.Dynamic) == 0 {
 		return plan
 	}
-	var held []spec.Port
-	named, left := namedNumbers(want), map[spec.Port]int{}
-	for _, g := range plan.Dynamic {
-		left[g.Key] = g.Keep
+	named, entries := namedNumbers(want), map[spec.Port]int{}
+	for _, p := range want {
+		entries[p]++
+	}
+	groups := slices.Clone(plan.Dynamic)
+	for i := range groups {
+		g := &groups[i]
 		for _, number := range g.Held {
-			p := g.Key
-			p.Published = number
-			held = append(held, p)
-			if _, isNamed := named[numberOf(p)]; isNamed {
-				left[g.Key]--
+			if _, isNamed := named[g.number(number)]; isNamed {
+				g.Keep--
 			}
 		}
+		g.Keep = max(0, min(g.Keep, entries[g.Key]))
 	}
-	next := PlanPorts(want, held)
-	for i := range next.Dynamic {
-		g := &next.Dynamic[i]
-		keep := max(0, min(g.Keep, left[g.Key]))
-		g.Keep, g.Free = keep, g.Free+g.Keep-keep
-	}
-	return next
+	return PortPlan{Dynamic: groups}
+}
+
+func (g PortGroup) number(published uint32) portNumber {
+	return numberOf(spec.Port{Protocol: g.Key.Protocol, Published: published})
 }
 
 func keyOf(p spec.Port) spec.Port {

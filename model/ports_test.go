@@ -143,6 +143,14 @@ var portClauses = clauses{
 			h.settle()
 			h.serve("web", pick(h, "30002:80 30003:80", "30000:80 30002:80"))
 		}},
+		{"a number that only a skipped spec named may stand in for another of its key", func(h *history) {
+			h.published("web", ":80 :80", "30000:80 30001:80")
+			h.update("web", publish(":80 30000:81"))
+			h.update("web", publish(":80 82:82"))
+			h.serve("web", pick(h, "30002:80", "30000:80")+" 82:82")
+		}},
+		{"a named entry does not stand in for a dynamic one with its target", edits(":80 :80 82:82", "30000:80 30001:80 82:82", ":80 :80 30000:80",
+			"30000:80 30002:80 30003:80", "30000:80 30001:80 30003:80")},
 		{"a number that moved to another key is kept there", func(h *history) {
 			h.published("web", ":80 82:82", "30000:80 82:82")
 			h.update("web", publish(":81 82:82"))

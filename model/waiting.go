@@ -163,7 +163,10 @@ func (x *explainer) ports(s *spec.Service, g gap) string {
 	}
 	wanted := map[spec.Protocol]int{}
 	for _, p := range g.lackingPorts {
-		if dynamic(p) {
+		// A named entry may take the number of a dynamic one, which then needs another.
+		displaces := ingressPort(p) && inDynamicRange(p.Published) && x.cluster.holdsPort(s.ID, numberOf(p)) &&
+			!slices.ContainsFunc(g.surplusPorts, func(q spec.Port) bool { return numberOf(q) == numberOf(p) })
+		if dynamic(p) || displaces {
 			if wanted[p.Protocol]++; wanted[p.Protocol] > x.dynamicFree(p.Protocol) {
 				return fmt.Sprintf("the dynamic range has %d %s ports free", x.dynamicFree(p.Protocol), p.Protocol)
 			}

@@ -86,6 +86,14 @@ var blockages = []struct {
 		h.serve("api", dynamicRange(2767)+"ingress=10.255.0.2")
 		h.create("web", publish(pick(h, ":80 :80/udp", ":80 :81")))
 	}},
+	{"service:web", "the dynamic range has 0 tcp ports free", func(h *history) {
+		h.ingress()
+		h.create("api", publish(dynamicRange(2767)))
+		h.serve("api", dynamicRange(2767)+"ingress=10.255.0.2")
+		h.create("web", publish(":80"))
+		h.serve("web", "32767:80 ingress=10.255.0.3")
+		h.update("web", publish(pick(h, ":80 81:81", ":80 32767:81")))
+	}},
 	{"task:web.1", "service web waits: network tiny has 0 of 1 addresses free", func(h *history) {
 		h.tiny()
 		h.create("web", on(pick(h, "", "tiny")), replicas(1))
