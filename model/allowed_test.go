@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -383,4 +384,16 @@ var snapshotClauses = clauses{
 			h.serve("api", pick(h, "30000:80", "30001:80"))
 		})},
 	},
+}
+
+func TestANetworkThatIsGoneButStillNamedMayBeRefusedAsInUse(t *testing.T) {
+	web := &spec.Service{ID: "web", Spec: spec.ServiceSpec{Task: spec.TaskSpec{Networks: []spec.NetworkRef{{Network: "named"}}}}}
+	cluster := model.Cluster{}.Apply(&spec.Commit{Changes: []spec.Change{{Object: spec.Object{Service: web}}}})
+	permits := func(network spec.ID, code spec.Code) bool {
+		reasons := model.Refusals(spec.Hello{}, cluster, &spec.Request{Op: spec.OpRemove, Kind: spec.KindNetwork, Object: network})
+		return slices.ContainsFunc(reasons, func(r model.Refusal) bool { return r.Permits(code) })
+	}
+	assert.True(t, permits("named", spec.NotFound))
+	assert.True(t, permits("named", spec.FailedPrecondition))
+	assert.False(t, permits("other", spec.FailedPrecondition))
 }

@@ -39,6 +39,9 @@ func Refusals(hello spec.Hello, c Cluster, req *spec.Request) []Refusal {
 	case spec.OpRemove:
 		if exists {
 			r.remove(old, req.Force)
+		} else {
+			// A spec can name what is gone, and then both refusals apply.
+			r.qualify(func() { r.stillNamed(ref) }, optional)
 		}
 	case spec.OpGet:
 	default:
@@ -290,6 +293,16 @@ func (r *refuser) remove(o spec.Object, force bool) {
 		reason.Optional, reason.Background = o.Node.State != spec.NodeReady, true
 	case o.Volume != nil && !force:
 		r.may(spec.RuleAPIInUse, anyCode, "it is not forced")
+	}
+}
+
+func (r *refuser) stillNamed(ref spec.Ref) {
+	switch ref.Kind {
+	case spec.KindNetwork:
+		r.networkUnused(&spec.Network{ID: spec.NetworkID(ref.ID)})
+	case spec.KindSecret, spec.KindConfig:
+		r.fileUnused(ref)
+	default:
 	}
 }
 

@@ -93,7 +93,8 @@ var apiRules = []Rule{
 			"names by container reference: InvalidArgument. Other uses (resource references, volumes) " +
 			"may be refused too.",
 		Open: "A node that is neither ready nor down, and a network on which a live task merely has an " +
-			"address, may be refused or removed.",
+			"address, may be refused or removed. " +
+			"What is gone but still named may be refused as in use, or as not found.",
 	},
 	{
 		ID: RuleAPIUpdateEffect, Level: Must, When: []Moment{OnCommit},
