@@ -397,3 +397,27 @@ func TestANetworkThatIsGoneButStillNamedMayBeRefusedAsInUse(t *testing.T) {
 	assert.True(t, permits("named", spec.FailedPrecondition))
 	assert.False(t, permits("other", spec.FailedPrecondition))
 }
+
+func TestAPortThatTurnsDynamicMayWaitForAFullRange(t *testing.T) {
+	endpoint := func(ports ...spec.Port) *spec.Endpoint {
+		return &spec.Endpoint{Spec: &spec.EndpointSpec{Ports: ports}, Ports: ports}
+	}
+	waits := func(lastTaken uint32) []model.Wait {
+		var taken []spec.Port
+		for number := uint32(spec.FirstDynamicPort); number <= lastTaken; number++ {
+			taken = append(taken, spec.Port{Target: 1, Published: number})
+		}
+		crowd := &spec.Service{ID: "crowd", Spec: spec.ServiceSpec{Endpoint: endpoint(taken...).Spec}, Endpoint: endpoint(taken...)}
+		web := &spec.Service{
+			ID: "web", Spec: spec.ServiceSpec{Endpoint: endpoint(spec.Port{Target: 81}).Spec},
+			Endpoint: endpoint(spec.Port{Target: 81, Published: 8081}),
+		}
+		s, _ := model.Step(model.New(), spec.Event{Hello: &spec.Hello{Areas: []spec.Area{spec.AreaPorts}}})
+		s, _ = model.Step(s, spec.Event{Snapshot: &spec.Snapshot{Objects: []spec.Object{
+			{Service: crowd}, {Service: web}, {Task: &spec.Task{ID: "task", Service: "web", Slot: 1}},
+		}}})
+		return model.Waiting(s)
+	}
+	assert.Len(t, waits(spec.LastDynamicPort), 1)
+	assert.Empty(t, waits(spec.LastDynamicPort-1))
+}

@@ -162,7 +162,7 @@ func (x *explainer) ports(s *spec.Service, g gap) string {
 		}
 	}
 	wanted := map[spec.Protocol]int{}
-	for _, p := range g.lackingPorts {
+	for _, p := range slices.Concat(g.lackingPorts, turnedDynamic(s, g)) {
 		// A named entry may take the number of a dynamic one, which then needs another.
 		displaces := ingressPort(p) && inDynamicRange(p.Published) && x.cluster.holdsPort(s.ID, numberOf(p)) &&
 			!slices.ContainsFunc(g.surplusPorts, func(q spec.Port) bool { return numberOf(q) == numberOf(p) })
@@ -178,6 +178,22 @@ func (x *explainer) ports(s *spec.Service, g gap) string {
 		}
 	}
 	return ""
+}
+
+// turnedDynamic lists the dynamic entries that still show a number from outside
+// the range. They may keep it, but may as well wait for one inside.
+func turnedDynamic(s *spec.Service, g gap) (entries []spec.Port) {
+	e := endpointOf(s)
+	if sameEndpointSpec(e.Spec, s.Spec.Endpoint) {
+		return nil
+	}
+	_, unnamed := difference(slices.Concat(portsOf(&s.Spec), g.surplusPorts), e.Ports)
+	for _, p := range unnamed {
+		if ingressPort(p) && !inDynamicRange(p.Published) {
+			entries = append(entries, keyOf(p))
+		}
+	}
+	return entries
 }
 
 func (x *explainer) dynamicFree(protocol spec.Protocol) int {
