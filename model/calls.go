@@ -68,6 +68,9 @@ func (j *judge) call(req *spec.Request) {
 	default:
 	}
 
+	if losesReports(req) {
+		j.excuseReports()
+	}
 	c := &j.calls
 	if c.pending.len() == 0 {
 		cluster := j.cluster

@@ -10,6 +10,7 @@ func (j *judge) logged(commit *spec.Commit) {
 	j.now = commit.Time
 	if commit.Failed {
 		j.calls.failures++
+		j.excuseReports()
 		j.rest.shaken, j.window = true, window{}
 		return
 	}

@@ -15,6 +15,9 @@ func (j *judge) reply(reply *spec.Reply) {
 	}
 	j.request = c.ID
 	accepted := reply.Code == spec.Accepted
+	if losesReports(c.Request) {
+		j.excuseReports()
+	}
 	switch {
 	case j.target.Can(spec.Log) && reply.Revision > j.cluster.revision:
 		// The system may have died before it could send those commits.
@@ -187,17 +190,5 @@ func (j *judge) read(c *call, reply *spec.Reply) {
 	}
 	if twice || !slices.ContainsFunc(views, explains) {
 		j.violate(spec.RuleAPILog, "%s returned what the store never held during the call", j.title(c))
-	}
-}
-
-func (j *judge) reportAnswered(c *call, accepted bool) {
-	id := spec.TaskID(c.Object)
-	foreign := every(j.viewsOf(c), func(view *Cluster) bool {
-		t := view.Task(id)
-		return t != nil && t.Node != "" && t.Node != c.Node
-	})
-	if foreign && !j.sight.behind && j.broken(spec.RuleTasksMonotonic, !accepted) {
-		j.violate(spec.RuleTasksMonotonic, "node %s was allowed to report on %s, a task of node %s",
-			c.Node, j.cluster.Name(taskRef(id)), j.cluster.Task(id).Node).about(taskRef(id))
 	}
 }

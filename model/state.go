@@ -21,6 +21,7 @@ type State struct {
 	rest    rest
 	window  window
 	streams streams
+	reports reports
 
 	services table[spec.ServiceID, *serviceMemory]
 	slots    table[spec.ServiceID, bySlot[*slotMemory]]

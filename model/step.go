@@ -130,6 +130,7 @@ func (j *judge) barrier(b spec.Barrier) {
 
 func (j *judge) settled() {
 	j.settleStreams()
+	j.reportsSettled()
 	if j.rest.shaken {
 		return
 	}

@@ -30,6 +30,18 @@ func evicted(takeAway func(*history)) func(*history) {
 	}
 }
 
+// unwrittenReport never stores a report, and has an excuse in the near miss.
+func unwrittenReport(excuse func(*history)) func(*history) {
+	return func(h *history) {
+		h.deploy("n1")
+		h.accept(reportBy("n1", "web.1", failed))
+		if h.excused() {
+			excuse(h)
+		}
+		h.settle()
+	}
+}
+
 // ends has the only task end, and be replaced exactly if it is due.
 func ends(state spec.TaskState, policy option, due bool) func(*history) {
 	return func(h *history) {
@@ -69,6 +81,32 @@ var taskClauses = clauses{
 			h.deploy("n1 n2")
 			h.refuse(reportBy("n2", "web.1", failed), pick(h, spec.Accepted, spec.PermissionDenied))
 		}},
+	},
+	spec.RuleTasksReported: {
+		{"an accepted report reaches the store", func(h *history) {
+			h.deploy("n1")
+			h.accept(reportBy("n1", "web.1", failed))
+			if !h.errs() {
+				h.rewrite("task:web.1", func(o spec.Object) { o.Task.State = failed })
+			}
+			h.settle()
+		}},
+		{"a stale report need not", func(h *history) {
+			h.deploy("n1")
+			h.accept(reportBy("n1", "web.1", pick(h, exited, spec.TaskStarting)))
+			h.settle()
+		}},
+		{"a refused report need not", func(h *history) {
+			h.deploy("n1")
+			h.refuse(reportBy("n1", "web.1", failed), pickExcused(h, spec.Accepted, spec.Unavailable))
+			h.settle()
+		}},
+		{"a leader change may lose it", unwrittenReport((*history).changeLeader)},
+		{"so may the loss of its node", unwrittenReport(func(h *history) { h.lose("n1") })},
+		{"so may a failed commit", unwrittenReport(func(h *history) {
+			h.failNext()
+			h.failed(0)
+		})},
 	},
 	spec.RuleTasksScheduled: {
 		{"a task is assigned if a node is active", func(h *history) {

@@ -70,6 +70,7 @@ var addrRules = []Rule{
 		Text: "Unless that pool is full, each node has one address on the ingress network. On another " +
 			"network it may have one (SwarmKit and the reference implementation do) only while it has " +
 			"an unended task there. It has none on a removed network.",
+		Open: "A global task that still waits for its own addresses may have earned its node one.",
 	},
 	{
 		ID: RuleAddrProgress, Level: Must, When: []Moment{OnConverged},

@@ -12,6 +12,7 @@ const (
 	RuleSlotsHistory          RuleID = "slots.history"
 	RuleSlotsGlobal           RuleID = "slots.global"
 	RuleTasksMonotonic        RuleID = "tasks.monotonic"
+	RuleTasksReported         RuleID = "tasks.reported"
 	RuleTasksScheduled        RuleID = "tasks.scheduled"
 	RuleTasksRestart          RuleID = "tasks.restart"
 )
@@ -75,6 +76,13 @@ var slotsRules = []Rule{
 		ID: RuleTasksMonotonic, Level: Must, When: []Moment{OnCommit},
 		Text: "Desired and observed states never go back. A task's spec, service, slot and node, once " +
 			"set, never change. A report from another node is refused.",
+	},
+	{
+		ID: RuleTasksReported, Level: Must, When: []Moment{OnSettled},
+		Text: "A task is in the state of its agent's last accepted report, or a later one, unless it had " +
+			"already ended.",
+		Open: "A report may be lost with the leader, with its node, or with a failed commit: an agent " +
+			"would repeat it.",
 	},
 	{
 		ID: RuleTasksScheduled, Level: Must, When: []Moment{OnCommit, OnConverged},
