@@ -18,17 +18,17 @@ type Holding struct {
 // as they exist. A driver secret stands as it is stored, without a value.
 func Assignments(c Cluster, node spec.NodeID) Holding {
 	var all []spec.Assignment
-	for t := range c.TasksOn(node) {
+	for _, t := range c.tasksOn(node) {
 		if assigned(t) {
 			all = append(all, spec.Assignment{Task: t})
 		}
 	}
-	for v := range c.Volumes() {
+	for v := range c.volumes.values {
 		if p, ok := publicationOn(v, node); ok && p.State == spec.Published {
 			all = append(all, spec.Assignment{Volume: volumeAssignment(v, p)})
 		}
 	}
-	for n := range c.needs(node) {
+	for _, n := range c.needs(node) {
 		if o, ok := c.Get(n.ref); ok && !n.optional {
 			all = append(all, spec.Assignment{Secret: o.Secret, Config: o.Config})
 		}
@@ -78,20 +78,16 @@ type need struct {
 // ownCopy is the ID under which a do-not-reuse secret reaches the user.
 func (n need) ownCopy() spec.Ref { return secretRef(spec.SecretID(n.ref.ID + "." + n.user.ID)) }
 
-func (c *Cluster) needs(node spec.NodeID) iter.Seq[need] {
-	return func(yield func(need) bool) {
-		each := func(needs []need) bool { return every(needs, yield) }
-		for t := range c.TasksOn(node) {
-			if assigned(t) && !each(taskNeeds(t)) {
-				return
-			}
-		}
-		for v := range c.Volumes() {
-			if !each(c.volumeNeeds(v, node)) {
-				return
-			}
+func (c *Cluster) needs(node spec.NodeID) (needs []need) {
+	for _, t := range c.tasksOn(node) {
+		if assigned(t) {
+			needs = append(needs, taskNeeds(t)...)
 		}
 	}
+	for v := range c.volumes.values {
+		needs = append(needs, c.volumeNeeds(v, node)...)
+	}
+	return needs
 }
 
 func taskNeeds(t *spec.Task) (needs []need) {
@@ -117,7 +113,7 @@ func (c *Cluster) volumeNeeds(v *spec.Volume, node spec.NodeID) (needs []need) {
 }
 
 func (c *Cluster) volumeNames(node spec.NodeID, secret spec.Ref) bool {
-	return first(c.Volumes(), func(v *spec.Volume) bool {
+	return c.volumes.first(func(v *spec.Volume) bool {
 		return slices.ContainsFunc(c.volumeNeeds(v, node), func(n need) bool { return n.ref == secret })
 	}) != nil
 }

@@ -1,13 +1,17 @@
 package model
 
-import "github.com/swarmspec/swarmspec/spec"
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
 
 // calls are those in flight, and every state of the store that one of them
 // can have seen.
 type calls struct {
-	pending numbered[spec.RequestID, *call]
-	// views has the cluster after each commit from oldest to height.
-	views          numbered[uint64, *Cluster]
+	pending []*call
+	// views has the cluster after each commit, from height back to oldest.
+	views          *view
 	oldest, height uint64
 	// lastWrite is when a write was last called or answered.
 	lastWrite tick
@@ -15,6 +19,11 @@ type calls struct {
 	promised spec.Revision
 	// failures counts the commits that were made to fail.
 	failures int
+}
+
+type view struct {
+	Cluster
+	older *view
 }
 
 type call struct {
@@ -28,6 +37,23 @@ type call struct {
 	overlaps bool
 	// written is the revision of its commit.
 	written spec.Revision
+}
+
+func (c *calls) find(id spec.RequestID) *call {
+	return first(c.pending, func(other *call) bool { return other.ID == id })
+}
+
+func (c *calls) others(id spec.RequestID) []*call {
+	if len(c.pending) == 1 && c.pending[0].ID == id {
+		return nil
+	}
+	return minus(c.pending, func(other *call) bool { return other.ID == id })
+}
+
+func (c *calls) put(next call) { c.pending = append(c.others(next.ID), &next) }
+
+func (c *calls) writing() bool {
+	return slices.ContainsFunc(c.pending, func(other *call) bool { return isWrite(other.Op) })
 }
 
 func isWrite(op spec.Op) bool {
@@ -72,51 +98,55 @@ func (j *judge) call(req *spec.Request) {
 		j.excuseReports()
 	}
 	c := &j.calls
-	if c.pending.len() == 0 {
-		cluster := j.cluster
-		c.views, c.oldest = numbered[uint64, *Cluster]{}.with(c.height, &cluster), c.height
+	if len(c.pending) == 0 {
+		c.views, c.oldest = &view{Cluster: j.cluster}, c.height
 	}
-	overlaps := first(c.pending.values, func(other *call) bool { return isWrite(other.Op) }) != nil
+	overlaps := c.writing()
 	if isWrite(req.Op) {
 		c.lastWrite = j.tick
 	}
-	if !j.target.Can(spec.Log) && (overlaps || isWrite(req.Op) && c.pending.len() > 0) {
+	if !j.target.Can(spec.Log) && (overlaps || isWrite(req.Op) && len(c.pending) > 0) {
 		j.sight.blind = true
 	}
-	c.pending = c.pending.with(req.ID,
-		&call{Request: req, tick: j.tick, from: c.height, failures: c.failures, overlaps: overlaps})
+	c.put(call{Request: req, tick: j.tick, from: c.height, failures: c.failures, overlaps: overlaps})
 }
 
 // addView lets the calls in flight see the present cluster.
 func (j *judge) addView() {
 	j.calls.height++
-	if j.calls.pending.len() > 0 {
-		cluster := j.cluster
-		j.calls.views = j.calls.views.with(j.calls.height, &cluster)
+	if len(j.calls.pending) > 0 {
+		j.calls.views = &view{j.cluster, j.calls.views}
 	}
 }
 
 // viewsOf lists the states that a call can have seen so far, newest first.
-func (j *judge) viewsOf(c *call) []*Cluster {
-	views := make([]*Cluster, 0, j.calls.height-c.from+1)
-	for h := j.calls.height + 1; h > c.from; h-- {
-		views = append(views, j.calls.views.get(h-1))
+func (j *judge) viewsOf(c *call) []*Cluster { return j.calls.viewsSince(c.from) }
+
+func (c *calls) viewsSince(from uint64) []*Cluster {
+	views, v := make([]*Cluster, c.height-from+1), c.views
+	for i := range views {
+		views[i], v = &v.Cluster, v.older
 	}
 	return views
 }
 
 func (j *judge) finish(id spec.RequestID) {
 	c := &j.calls
-	if c.pending = c.pending.without(id); c.pending.len() == 0 {
-		c.views = numbered[uint64, *Cluster]{}
+	if c.pending = c.others(id); len(c.pending) == 0 {
+		c.views = nil
 		return
 	}
 	needed := c.height
-	for other := range c.pending.values {
+	for _, other := range c.pending {
 		needed = min(needed, other.from)
 	}
-	for ; c.oldest < needed; c.oldest++ {
-		c.views = c.views.without(c.oldest)
+	// Dropping old views means copying the rest, so it waits until most are old.
+	if needed-c.oldest > c.height-needed {
+		var kept *view
+		for _, cluster := range slices.Backward(c.viewsSince(needed)) {
+			kept = &view{*cluster, kept}
+		}
+		c.views, c.oldest = kept, needed
 	}
 }
 

@@ -197,29 +197,29 @@ func (c Cluster) Volumes() iter.Seq[*spec.Volume] { return c.volumes.values }
 func (c Cluster) Ingress() *spec.Network { return c.networks.get(c.ingress) }
 
 // TasksOf yields a service's tasks by slot, and within a slot oldest first.
-func (c Cluster) TasksOf(id spec.ServiceID) iter.Seq[*spec.Task] {
-	slots, tasks := c.slots.get(id), c.tasks
-	return func(yield func(*spec.Task) bool) {
-		for ids := range slots.values {
-			for _, id := range ids {
-				if !yield(tasks.get(id)) {
-					return
-				}
-			}
-		}
-	}
-}
+func (c Cluster) TasksOf(id spec.ServiceID) iter.Seq[*spec.Task] { return slices.Values(c.tasksOf(id)) }
 
 // TasksOn yields the tasks that name a node.
-func (c Cluster) TasksOn(id spec.NodeID) iter.Seq[*spec.Task] {
-	placed, tasks := c.placed.get(id), c.tasks
-	return func(yield func(*spec.Task) bool) {
-		for id := range placed.all {
-			if !yield(tasks.get(id)) {
-				return
-			}
+func (c Cluster) TasksOn(id spec.NodeID) iter.Seq[*spec.Task] { return slices.Values(c.tasksOn(id)) }
+
+func (c *Cluster) tasksOf(id spec.ServiceID) []*spec.Task {
+	slots := c.slots.get(id)
+	tasks := make([]*spec.Task, 0, slots.len())
+	for ids := range slots.values {
+		for _, id := range ids {
+			tasks = append(tasks, c.tasks.get(id))
 		}
 	}
+	return tasks
+}
+
+func (c *Cluster) tasksOn(id spec.NodeID) []*spec.Task {
+	placed := c.placed.get(id)
+	tasks := make([]*spec.Task, 0, placed.len())
+	for id := range placed.all {
+		tasks = append(tasks, c.tasks.get(id))
+	}
+	return tasks
 }
 
 func (c *Cluster) tasksIn(service spec.ServiceID, slot slotID) []*spec.Task {

@@ -28,7 +28,7 @@ func (c *Cluster) reindex(e edit) {
 		if c.ingress == "" && !e.deleted() && isIngress(&e.new.Network.Spec) {
 			c.ingress = e.new.Network.ID
 		} else if e.deleted() && spec.ID(c.ingress) == e.ref.ID {
-			c.ingress = orEmpty(first(c.Networks(), func(n *spec.Network) bool { return isIngress(&n.Spec) })).ID
+			c.ingress = orEmpty(c.networks.first(func(n *spec.Network) bool { return isIngress(&n.Spec) })).ID
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (j *judge) networkWritten(old, next *spec.Network) {
 	if flaw := j.subnetFlaw(either(old, next), next); j.broken(spec.RuleAddrSubnets, flaw == "") {
 		j.violate(spec.RuleAddrSubnets, "network %s %s", next.Spec.Name, flaw).about(ref)
 	}
-	for other := range j.cluster.Networks() {
+	for other := range j.cluster.networks.values {
 		if other.ID == next.ID || !allocated(other) {
 			continue
 		}
@@ -149,7 +149,7 @@ func (j *judge) nodeAttachmentsKept(old, next *spec.Node) {
 			return true
 		}
 		// One task must have needed it in every view that a loop may have.
-		return first(j.cluster.TasksOn(next.ID), func(t *spec.Task) bool {
+		return first(j.cluster.tasksOn(next.ID), func(t *spec.Task) bool {
 			then := j.rest.cluster.Task(t.ID)
 			return then != nil && then.Node == next.ID && assigned(then) && uses(then, a.Network) && uses(t, a.Network)
 		}) != nil

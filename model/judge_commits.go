@@ -18,7 +18,7 @@ func (j *judge) logged(commit *spec.Commit) {
 	if j.broken(spec.RuleAPILog, commit.Revision == j.cluster.revision+1) {
 		j.violate(spec.RuleAPILog, "revision %d follows %d", commit.Revision, j.cluster.revision)
 	}
-	c := j.calls.pending.get(commit.Cause)
+	c := j.calls.find(commit.Cause)
 	if c == nil || !isWrite(c.Op) {
 		j.commit(nil, commit.Changes)
 		return
@@ -31,7 +31,7 @@ func (j *judge) logged(commit *spec.Commit) {
 	}
 	done := *c
 	done.written = commit.Revision
-	j.calls.pending = j.calls.pending.with(c.ID, &done)
+	j.calls.put(done)
 	j.commit(c, commit.Changes)
 }
 

@@ -89,7 +89,7 @@ func (j *judge) failureActionTaken() {
 	if r == nil {
 		return
 	}
-	if s := j.cluster.Service(r.service.ID); s != nil && first(j.cluster.TasksOf(s.ID), live) != nil {
+	if s := j.cluster.Service(r.service.ID); s != nil && first(j.cluster.tasksOf(s.ID), live) != nil {
 		j.exercise(spec.RuleUpdateMinimal)
 	}
 	if r.failures.possible > 0 && j.broken(spec.RuleUpdateFailureAction, r.failures.acted || !r.actionDue()) {

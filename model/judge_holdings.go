@@ -27,7 +27,7 @@ func (j *judge) settleStreams() {
 
 func (j *judge) holdingSettled(node spec.NodeID, s *stream) {
 	tasks, files := 0, j.cluster.volumes.len() > 0
-	for t := range j.cluster.TasksOn(node) {
+	for _, t := range j.cluster.tasksOn(node) {
 		if !assigned(t) {
 			continue
 		}
@@ -67,7 +67,7 @@ func (j *judge) holdingSettled(node spec.NodeID, s *stream) {
 }
 
 func (j *judge) volumesHeld(node spec.NodeID, s *stream) {
-	for v := range j.cluster.Volumes() {
+	for v := range j.cluster.volumes.values {
 		ref := volumeRef(v.ID)
 		p, there := publicationOn(v, node)
 		held, has := s.held.lookup(ref)
@@ -113,7 +113,7 @@ func (j *judge) owed(s *stream, n need) bool {
 func (j *judge) needsMet(node spec.NodeID, s *stream) map[spec.Ref]bool {
 	needed := map[spec.Ref]bool{}
 	var since byRef[tick]
-	for n := range j.cluster.needs(node) {
+	for _, n := range j.cluster.needs(node) {
 		name := j.cluster.driverOf(n.ref)
 		if needed[n.ref] && name == "" && j.cluster.exists(n.ref) {
 			continue // One copy serves all.

@@ -9,7 +9,7 @@ import (
 // Once the cluster has converged, everything has its allocation or an excuse.
 
 func (j *judge) networksConverged(x *explainer) {
-	for n := range j.cluster.Networks() {
+	for n := range j.cluster.networks.values {
 		if !allocated(n) && j.broken(spec.RuleAddrProgress, x.network(n) != "") {
 			j.violate(spec.RuleAddrProgress, "network %s has no subnet, and nothing blocks it", n.Spec.Name).about(networkRef(n.ID))
 		}
@@ -17,7 +17,7 @@ func (j *judge) networksConverged(x *explainer) {
 }
 
 func (j *judge) nodesConverged(x *explainer) {
-	for n := range j.cluster.Nodes() {
+	for n := range j.cluster.nodes.values {
 		if flaw := j.attachmentFlaw(x, n); j.broken(spec.RuleAddrNodes, flaw == "") {
 			j.violate(spec.RuleAddrNodes, "node %s has %s", n.ID, flaw).about(nodeRef(n.ID))
 		}
@@ -35,7 +35,7 @@ func (j *judge) attachmentFlaw(x *explainer, n *spec.Node) string {
 			return "an address on a network that was removed"
 		case slices.Contains(seen, a.Network):
 			return "two addresses on network " + network.Spec.Name
-		case !isIngress(&network.Spec) && first(j.cluster.TasksOn(n.ID), func(t *spec.Task) bool { return uses(t, a.Network) || awaits(t) }) == nil:
+		case !isIngress(&network.Spec) && first(j.cluster.tasksOn(n.ID), func(t *spec.Task) bool { return uses(t, a.Network) || awaits(t) }) == nil:
 			return "an address on network " + network.Spec.Name + ", and no unended task there"
 		}
 		seen = append(seen, a.Network)

@@ -9,7 +9,7 @@ import (
 func (j *judge) reply(reply *spec.Reply) {
 	j.exercise(spec.RuleSystemAlive)
 	j.now = max(j.now, reply.Time)
-	c := j.calls.pending.get(reply.ID)
+	c := j.calls.find(reply.ID)
 	if c == nil {
 		return
 	}
@@ -49,7 +49,8 @@ func (j *judge) reply(reply *spec.Reply) {
 func (j *judge) title(c *call) string {
 	name := requested(c.Request).Name()
 	if c.Op != spec.OpCreate {
-		name = j.calls.views.get(c.from).Name(spec.Ref{Kind: c.Kind, ID: c.Object})
+		views := j.viewsOf(c)
+		name = views[len(views)-1].Name(spec.Ref{Kind: c.Kind, ID: c.Object})
 	}
 	op := string(c.Op)
 	if c.Rollback {
@@ -81,7 +82,7 @@ func (j *judge) refused(c *call, code spec.Code) {
 				j.exercise(reason.Rule)
 				return
 			}
-			if miscoded == nil && !reason.Optional && j.target.judged[reason.Rule] {
+			if miscoded == nil && !reason.Optional && !j.target.skipped[reason.Rule] {
 				miscoded = &reason
 			}
 		}

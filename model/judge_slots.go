@@ -15,7 +15,7 @@ func (j *judge) stranded(t *spec.Task) bool {
 }
 
 func (j *judge) cleanedUp(id spec.ServiceID) {
-	left := first(j.cluster.TasksOf(id), func(t *spec.Task) bool { return !j.stranded(t) })
+	left := first(j.cluster.tasksOf(id), func(t *spec.Task) bool { return !j.stranded(t) })
 	if j.broken(spec.RuleSlotsCleanup, left == nil) {
 		j.violate(spec.RuleSlotsCleanup, "task %s is still there, %s and desired %s, though its service was removed",
 			j.cluster.taskName(left), left.State, left.Desired).about(taskRef(left.ID))
@@ -166,7 +166,7 @@ func (j *judge) restartsDelivered(s *spec.Service) {
 }
 
 func (j *judge) oneOnEachNode(s *spec.Service) {
-	for n := range j.cluster.Nodes() {
+	for n := range j.cluster.nodes.values {
 		if !eligible(n) {
 			continue
 		}

@@ -49,7 +49,7 @@ func (j *judge) assume(c *call, reply *spec.Reply) {
 }
 
 func (j *judge) snapshot(snapshot *spec.Snapshot) {
-	if first(j.calls.pending.values, func(c *call) bool { return isWrite(c.Op) }) != nil {
+	if j.calls.writing() {
 		j.sight.blind = true
 	}
 	var changes []spec.Change

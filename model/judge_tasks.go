@@ -53,7 +53,7 @@ func (j *judge) taskAssigned(t *spec.Task) {
 		if ingressPort(p) || p.Published == 0 {
 			continue
 		}
-		rival := first(j.cluster.TasksOn(t.Node), func(o *spec.Task) bool {
+		rival := first(j.cluster.tasksOn(t.Node), func(o *spec.Task) bool {
 			return o.ID != t.ID && assigned(o) && live(o) && !ended(o) &&
 				slices.ContainsFunc(orEmpty(o.Endpoint).Ports, func(q spec.Port) bool { return !ingressPort(q) && numberOf(q) == numberOf(p) })
 		})
@@ -116,7 +116,7 @@ func (j *judge) nodeWritten(old, next *spec.Node) {
 		j.endStream(id)
 	}
 	if unfit(next) {
-		for t := range j.cluster.TasksOn(id) {
+		for _, t := range j.cluster.tasksOn(id) {
 			if live(t) {
 				j.taskEnded(t)
 			}

@@ -39,7 +39,7 @@ func Probes(s State) (probes []spec.ServiceSpec) {
 
 	var small []*spec.Network
 	room := map[spec.NetworkID]int64{}
-	for n := range s.cluster.Networks() {
+	for n := range s.cluster.networks.values {
 		room[n.ID], _ = s.cluster.room(n)
 		joinable := !isIngress(&n.Spec) || n.ID == s.cluster.ingress && s.target.Covers(spec.AreaPorts)
 		if allocated(n) && joinable && room[n.ID] <= mostAddressesProbed {
@@ -76,7 +76,7 @@ func (s *State) idlePorts() (ports []spec.Port) {
 			suspects = suspects.including(n + 1)
 		}
 	}
-	for service := range s.cluster.Services() {
+	for service := range s.cluster.services.values {
 		for _, p := range portsOf(&service.Spec) {
 			if p.Published = spec.FirstDynamicPort; validPort(p) && ingressPort(p) {
 				suspects = suspects.including(numberOf(p))

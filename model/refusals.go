@@ -27,7 +27,7 @@ func (r Refusal) Permits(code spec.Code) bool { return r.Code == "" || r.Code ==
 // Refusals lists every reason to refuse a control call on a cluster. A call
 // with none must be accepted.
 func Refusals(hello spec.Hello, c Cluster, req *spec.Request) []Refusal {
-	r := refuser{hello: &hello, Cluster: &c}
+	r := refuser{hello: hello, Cluster: c}
 	ref := spec.Ref{Kind: req.Kind, ID: req.Object}
 	old, exists := c.Get(ref)
 	switch req.Op {
@@ -58,8 +58,8 @@ func Refusals(hello spec.Hello, c Cluster, req *spec.Request) []Refusal {
 
 // refuser collects reasons.
 type refuser struct {
-	*Cluster
-	hello *spec.Hello
+	Cluster
+	hello spec.Hello
 	found []Refusal
 }
 
@@ -307,7 +307,7 @@ func (r *refuser) stillNamed(ref spec.Ref) {
 }
 
 func (r *refuser) networkUnused(n *spec.Network) {
-	for s := range r.Services() {
+	for s := range r.services.values {
 		switch {
 		case names(networksOf(&s.Spec), n.ID):
 			r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "service %s is on it", s.Spec.Name)
@@ -318,22 +318,22 @@ func (r *refuser) networkUnused(n *spec.Network) {
 		}
 	}
 	active := func(t *spec.Task) bool { return live(t) && !ended(t) }
-	if t := first(r.Tasks(), func(t *spec.Task) bool { return active(t) && names(t.Spec.Networks, n.ID) }); t != nil {
+	if t := r.tasks.first(func(t *spec.Task) bool { return active(t) && names(t.Spec.Networks, n.ID) }); t != nil {
 		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s is on it", r.taskName(t)).Background = true
-	} else if t := first(r.Tasks(), func(t *spec.Task) bool { return active(t) && attached(t, n.ID) }); t != nil {
+	} else if t := r.tasks.first(func(t *spec.Task) bool { return active(t) && attached(t, n.ID) }); t != nil {
 		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s has an address on it", r.taskName(t)).Background = true
 	}
 }
 
 func (r *refuser) fileUnused(ref spec.Ref) {
-	for s := range r.Services() {
+	for s := range r.services.values {
 		if slices.Contains(containerRefs(&s.Spec.Task), ref) {
 			r.must(spec.RuleAPIInUse, spec.InvalidArgument, "service %s uses it", s.Spec.Name)
 		} else if slices.Contains(s.Spec.Task.Resources, ref) {
 			r.may(spec.RuleAPIInUse, anyCode, "service %s refers to it", s.Spec.Name)
 		}
 	}
-	for v := range r.Volumes() {
+	for v := range r.volumes.values {
 		if slices.ContainsFunc(v.Spec.Secrets, func(s spec.VolumeSecret) bool { return secretRef(s.Secret) == ref }) {
 			r.may(spec.RuleAPIInUse, anyCode, "volume %s uses it", v.Spec.Name)
 		}

@@ -66,7 +66,7 @@ func (v *View) worstCase(req *spec.Request) Cluster {
 		if old := c.Service(spec.ServiceID(req.Object)); old != nil && old.Previous != nil {
 			wanted = slices.Concat(wanted, portsOf(old.Previous))
 		}
-		for s := range v.cluster.Services() {
+		for s := range v.cluster.services.values {
 			if held := mayHold(v.known.get(serviceRef(s.ID)).ports, wanted); len(held) > 0 {
 				lagging := *s
 				lagging.Endpoint = &spec.Endpoint{Ports: held}
@@ -75,7 +75,7 @@ func (v *View) worstCase(req *spec.Request) Cluster {
 		}
 	case req.Network != nil:
 		everything := []spec.Subnet{{Prefix: netip.PrefixFrom(netip.IPv4Unspecified(), 0)}}
-		if n := first(c.Networks(), func(n *spec.Network) bool { return len(n.Spec.Subnets) == 0 }); n != nil {
+		if n := c.networks.first(func(n *spec.Network) bool { return len(n.Spec.Subnets) == 0 }); n != nil {
 			put(spec.Object{Network: &spec.Network{ID: n.ID, Spec: n.Spec, Subnets: everything}})
 		}
 	case req.Kind == spec.KindNetwork && v.mayHaveTasks(spec.NetworkID(req.Object)):
@@ -109,7 +109,7 @@ func mayHold(asked, wanted []spec.Port) (held []spec.Port) {
 // a request have rolled back by themselves.
 func (v View) unseenRollbacks(req *spec.Request) []View {
 	views := []View{v}
-	for s := range v.cluster.Services() {
+	for s := range v.cluster.services.values {
 		if s.Previous == nil || !v.known.get(serviceRef(s.ID)).rollsBack || !v.matters(s, req) {
 			continue
 		}

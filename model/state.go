@@ -43,17 +43,22 @@ type tick uint64
 // only what can be seen and done, never who it is.
 type target struct {
 	spec.Hello
-	judged map[spec.RuleID]bool
+	// skipped has the rules that it has not declared enough for.
+	skipped map[spec.RuleID]bool
 }
 
 func newTarget(hello spec.Hello) *target {
-	t := &target{Hello: hello, judged: map[spec.RuleID]bool{}}
+	t := &target{Hello: hello, skipped: map[spec.RuleID]bool{}}
 	for _, rule := range spec.Rules() {
-		areas, abilities := rule.Lacks(hello)
-		t.judged[rule.ID] = len(areas)+len(abilities) == 0
+		if areas, abilities := rule.Lacks(hello); len(areas)+len(abilities) > 0 {
+			t.skipped[rule.ID] = true
+		}
 	}
 	return t
 }
+
+// stranger is the target before its hello.
+var stranger = newTarget(spec.Hello{})
 
 // rest is what has happened since the cluster was last at rest: settled, with
 // no failed commit left to retry. A loop may be acting on any view since then.
@@ -78,7 +83,7 @@ func (s *State) recentSpecs(service *spec.Service) []*spec.ServiceSpec {
 }
 
 // New returns the state before the first event of a history.
-func New() State { return State{target: &target{}, rest: rest{cluster: &Cluster{}}} }
+func New() State { return State{target: stranger, rest: rest{cluster: &Cluster{}}} }
 
 // Cluster is the store as of the last event.
 func (s State) Cluster() Cluster { return s.cluster }

@@ -73,7 +73,7 @@ type judge struct {
 
 // exercise notes that a rule has something to judge.
 func (j *judge) exercise(rule spec.RuleID) {
-	if !slices.Contains(j.verdict.Exercised, rule) && j.target.judged[rule] {
+	if !slices.Contains(j.verdict.Exercised, rule) && !j.target.skipped[rule] {
 		j.verdict.Exercised = append(j.verdict.Exercised, rule)
 	}
 }
@@ -87,7 +87,7 @@ func (j *judge) violate(rule spec.RuleID, format string, args ...any) *Violation
 			count++
 		}
 	}
-	if !j.target.judged[rule] || count == violationsPerRule {
+	if j.target.skipped[rule] || count == violationsPerRule {
 		return &Violation{}
 	}
 	j.verdict.Violations = append(j.verdict.Violations,
@@ -155,7 +155,7 @@ func (j *judge) converged() {
 	j.networksConverged(x)
 	j.nodesConverged(x)
 	if j.allUnchecked {
-		for s := range j.cluster.Services() {
+		for s := range j.cluster.services.values {
 			j.unchecked = j.unchecked.including(s.ID)
 		}
 		for id := range j.cluster.slots.all {

@@ -141,7 +141,7 @@ func (j *judge) original(node spec.NodeID, ref spec.Ref) (spec.Ref, bool) {
 // publicationsMoved allows the system one step of its own: to take an agent's
 // word that it has unpublished a volume that it was asked to.
 func (j *judge) publicationsMoved(old, next *spec.Volume) {
-	controller := first(j.calls.pending.values, func(c *call) bool { return c.Op == spec.OpPublish && c.Object == spec.ID(next.ID) })
+	controller := first(j.calls.pending, func(c *call) bool { return c.Op == spec.OpPublish && c.Object == spec.ID(next.ID) })
 	if old == nil || controller != nil {
 		return
 	}

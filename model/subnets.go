@@ -131,7 +131,7 @@ func (c *Cluster) subnetBlocker(self spec.NetworkID, n *spec.NetworkSpec) string
 		case slices.ContainsFunc(wanted[:i], func(o spec.Subnet) bool { return o.Prefix.Overlaps(s.Prefix) }):
 			return fmt.Sprintf("subnet %s overlaps another of its own", s.Prefix)
 		}
-		for other := range c.Networks() {
+		for other := range c.networks.values {
 			rival := other.ID != self && (allocated(other) || self == "")
 			if rival && slices.ContainsFunc(claimedPrefixes(other), s.Prefix.Overlaps) {
 				return fmt.Sprintf("subnet %s is taken by network %s", s.Prefix, other.Spec.Name)
@@ -144,7 +144,7 @@ func (c *Cluster) subnetBlocker(self spec.NetworkID, n *spec.NetworkSpec) string
 // poolHasRoom says whether some block of the pool is clear of all networks.
 func (c *Cluster) poolHasRoom(config *spec.ClusterConfig) bool {
 	var taken []netip.Prefix
-	for n := range c.Networks() {
+	for n := range c.networks.values {
 		taken = append(taken, claimedPrefixes(n)...)
 	}
 	for a := config.Pool.Masked().Addr(); config.Pool.Contains(a); {

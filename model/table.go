@@ -1,7 +1,6 @@
 package model
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/benbjohnson/immutable"
@@ -108,6 +107,16 @@ func (t tree[K, V, C]) values(yield func(V) bool) {
 	t.all(func(_ K, v V) bool { return yield(v) })
 }
 
+// first returns the first value for which holds is true, or the zero one.
+func (t tree[K, V, C]) first(holds func(V) bool) (found V) {
+	for v := range t.values {
+		if holds(v) {
+			return v
+		}
+	}
+	return found
+}
+
 // plus and minus change a slice without touching the original.
 
 func plus[E any](s []E, e E) []E { return append(slices.Clip(s), e) }
@@ -118,11 +127,9 @@ func every[E any](s []E, holds func(E) bool) bool {
 	return !slices.ContainsFunc(s, func(e E) bool { return !holds(e) })
 }
 
-func first[E any](seq iter.Seq[*E], holds func(*E) bool) *E {
-	for e := range seq {
-		if holds(e) {
-			return e
-		}
+func first[E any](s []*E, holds func(*E) bool) *E {
+	if i := slices.IndexFunc(s, holds); i >= 0 {
+		return s[i]
 	}
 	return nil
 }

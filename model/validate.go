@@ -2,6 +2,7 @@ package model
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/swarmspec/swarmspec/spec"
@@ -12,11 +13,13 @@ import (
 const (
 	longestName     = 63
 	longestFileName = 64
+	longestTag      = 128
 	longestImage    = 255
 )
 
 // imageReference is [host[:port]/]path[:tag][@digest], with the path in lower
-// case. A first part counts as a host only if it could not be a path's.
+// case. A first part counts as a host only if it could not be a path's. Lengths
+// are left to validImage: counted repeats would make every match slow.
 var imageReference = func() *regexp.Regexp {
 	const (
 		label = `[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?`
@@ -24,8 +27,17 @@ var imageReference = func() *regexp.Regexp {
 		part  = `[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*`
 	)
 	return regexp.MustCompile(`^(?:` + host + `/)?` + part + `(?:/` + part + `)*` +
-		`(?::\w[\w.-]{0,127})?(?:@sha256:[0-9a-f]{64}|@sha384:[0-9a-f]{96}|@sha512:[0-9a-f]{128})?$`)
+		`(?::(\w[\w.-]*))?(?:@sha(256|384|512):([0-9a-f]+))?$`)
 }()
+
+func validImage(image string) bool {
+	match := imageReference.FindStringSubmatch(image)
+	if match == nil {
+		return false
+	}
+	tag, bits, hex := match[1], match[2], match[3]
+	return len(tag) <= longestTag && (hex == "" || bits == strconv.Itoa(4*len(hex)))
+}
 
 func (r *refuser) invalid(format string, args ...any) {
 	r.must(spec.RuleAPIValidate, spec.InvalidArgument, format, args...)
@@ -83,7 +95,7 @@ func (r *refuser) validService(s *spec.ServiceSpec) {
 }
 
 func (r *refuser) validTask(t *spec.TaskSpec) {
-	if !imageReference.MatchString(t.Image) {
+	if !validImage(t.Image) {
 		r.invalid("%q is no image reference", t.Image)
 	} else if len(t.Image) > longestImage/2 || len(t.Image) == 64 {
 		// The limit counts a default host, and 64 hex digits are an image ID.

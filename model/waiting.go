@@ -26,16 +26,16 @@ func Waiting(s State) (waits []Wait) {
 			waits = append(waits, Wait{ref, cause})
 		}
 	}
-	for n := range s.cluster.Networks() {
+	for n := range s.cluster.networks.values {
 		if !allocated(n) {
 			add(networkRef(n.ID), x.network(n))
 		}
 	}
-	for service := range s.cluster.Services() {
+	for service := range s.cluster.services.values {
 		if s.gap(service).open() {
 			add(serviceRef(service.ID), x.service(service))
 		}
-		for t := range s.cluster.TasksOf(service.ID) {
+		for _, t := range s.cluster.tasksOf(service.ID) {
 			if live(t) && t.State == spec.TaskNew {
 				add(taskRef(t.ID), x.newTask(t, service))
 			} else if live(t) && t.State == spec.TaskPending {
@@ -76,7 +76,7 @@ func (s *State) gapOf(want *spec.ServiceSpec, e spec.Endpoint) (g gap) {
 // explainer names what blocks an object, or returns "". It keeps its counts,
 // since thousands of tasks may wait for one thing.
 type explainer struct {
-	*State
+	State
 	rooms       map[spec.NetworkID][2]int64
 	dynamicUsed map[spec.Protocol]int
 	hostPorts   map[spec.NodeID]map[portNumber]bool
@@ -85,7 +85,7 @@ type explainer struct {
 
 func (s *State) explainer() *explainer {
 	return &explainer{
-		State:     s,
+		State:     *s,
 		rooms:     map[spec.NetworkID][2]int64{},
 		hostPorts: map[spec.NodeID]map[portNumber]bool{},
 		causes:    map[spec.ServiceID]string{},
@@ -264,7 +264,7 @@ func (x *explainer) pendingTask(t *spec.Task) string {
 		cause = fmt.Sprintf("node %s is not ready and active", t.Node)
 	}
 	wanted := namedHostPorts(t)
-	for n := range x.cluster.Nodes() {
+	for n := range x.cluster.nodes.values {
 		if !eligible(n) || t.Node != "" && t.Node != n.ID {
 			continue
 		}
@@ -281,7 +281,7 @@ func (x *explainer) hostPortsOn(node spec.NodeID) map[portNumber]bool {
 	taken, known := x.hostPorts[node]
 	if !known {
 		taken = map[portNumber]bool{}
-		for t := range x.cluster.TasksOn(node) {
+		for _, t := range x.cluster.tasksOn(node) {
 			if assigned(t) && !ended(t) {
 				for _, p := range namedHostPorts(t) {
 					taken[p] = true
