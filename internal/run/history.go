@@ -19,6 +19,7 @@ type history struct {
 	// step is the index of the step being taken.
 	step    int
 	waiting []stepEvent
+	digest  digester
 	// revision is that of the last commit judged.
 	revision spec.Revision
 
@@ -54,7 +55,7 @@ func (h *history) merge(notices []spec.Notice) {
 				n = seenBy(e.Reply, notices)
 			}
 			for _, notice := range notices[:n] {
-				h.judgeNotice(digestNotice(notice), e.step)
+				h.judgeNotice(h.digest.notice(notice), e.step)
 			}
 			notices = notices[n:]
 		}

@@ -107,7 +107,7 @@ func (s *session) send(req spec.Request, how recording) spec.Reply {
 		s.stale, s.converged = true, false
 	}
 	if how != unrecorded {
-		s.add(spec.Event{Call: digestRequest(req)})
+		s.add(spec.Event{Call: s.digest.request(req)})
 	}
 	s.mu.Unlock()
 
@@ -121,7 +121,7 @@ func (s *session) send(req spec.Request, how recording) spec.Reply {
 		return unanswered
 	}
 	notices := reply.Notices
-	reply.Notices, reply.Objects = nil, digestObjects(reply.Objects)
+	reply.Notices, reply.Objects = nil, s.digest.objects(reply.Objects)
 	switch how {
 	case callOnly:
 		return unanswered
