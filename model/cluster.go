@@ -160,14 +160,8 @@ func (c Cluster) Services() iter.Seq[*spec.Service] { return c.services.values }
 // Network finds a network.
 func (c Cluster) Network(id spec.NetworkID) *spec.Network { return c.networks.get(id) }
 
-// Networks yields every network.
-func (c Cluster) Networks() iter.Seq[*spec.Network] { return c.networks.values }
-
 // Task finds a task.
 func (c Cluster) Task(id spec.TaskID) *spec.Task { return c.tasks.get(id) }
-
-// Tasks yields every task.
-func (c Cluster) Tasks() iter.Seq[*spec.Task] { return c.tasks.values }
 
 // Node finds a node.
 func (c Cluster) Node(id spec.NodeID) *spec.Node { return c.nodes.get(id) }
@@ -178,29 +172,14 @@ func (c Cluster) Nodes() iter.Seq[*spec.Node] { return c.nodes.values }
 // Secret finds a secret.
 func (c Cluster) Secret(id spec.SecretID) *spec.Secret { return c.secrets.get(id) }
 
-// Secrets yields every secret.
-func (c Cluster) Secrets() iter.Seq[*spec.Secret] { return c.secrets.values }
-
-// Config finds a config.
-func (c Cluster) Config(id spec.ConfigID) *spec.Config { return c.configs.get(id) }
-
-// Configs yields every config.
-func (c Cluster) Configs() iter.Seq[*spec.Config] { return c.configs.values }
-
 // Volume finds a volume.
 func (c Cluster) Volume(id spec.VolumeID) *spec.Volume { return c.volumes.get(id) }
-
-// Volumes yields every volume.
-func (c Cluster) Volumes() iter.Seq[*spec.Volume] { return c.volumes.values }
 
 // Ingress is the ingress network.
 func (c Cluster) Ingress() *spec.Network { return c.networks.get(c.ingress) }
 
 // TasksOf yields a service's tasks by slot, and within a slot oldest first.
 func (c Cluster) TasksOf(id spec.ServiceID) iter.Seq[*spec.Task] { return slices.Values(c.tasksOf(id)) }
-
-// TasksOn yields the tasks that name a node.
-func (c Cluster) TasksOn(id spec.NodeID) iter.Seq[*spec.Task] { return slices.Values(c.tasksOn(id)) }
 
 func (c *Cluster) tasksOf(id spec.ServiceID) []*spec.Task {
 	slots := c.slots.get(id)

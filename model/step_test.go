@@ -228,9 +228,8 @@ func TestApplyingTheLogGivesTheClusterThatStepSees(t *testing.T) {
 	assert.Equal(t, h.judged().state.Cluster(), c)
 	assert.Equal(t, h.revision, c.Revision())
 	assert.Same(t, h.stored("network:ingress").Network, c.Ingress())
-	assert.Equal(t, []*spec.Secret{h.stored("secret:db").Secret}, slices.Collect(c.Secrets()))
-	assert.Equal(t, []*spec.Config{h.stored("config:other").Config}, slices.Collect(c.Configs()))
-	assert.Nil(t, c.Config("site"))
+	assert.Equal(t, []spec.Object{h.stored("secret:db")}, c.List(spec.KindSecret))
+	assert.Equal(t, []spec.Object{h.stored("config:other")}, c.List(spec.KindConfig))
 }
 
 func TestAViolationNamesItsCommitAndTheOneThatItContradicts(t *testing.T) {
