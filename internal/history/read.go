@@ -60,9 +60,6 @@ func (r *Reader) Err() error { return r.err }
 // stopped before its last line.
 func (r *Reader) Truncated() bool { return r.err == nil && !r.complete }
 
-// Line is the number of the line last read.
-func (r *Reader) Line() int { return r.lines.Number() }
-
 func (r *Reader) goesOn(err error) bool {
 	if !errors.Is(err, io.EOF) {
 		r.err = err
@@ -72,9 +69,9 @@ func (r *Reader) goesOn(err error) bool {
 
 func (r *Reader) corrupt(line []byte, cause error) error {
 	if len(line) == 0 {
-		return &Error{r.Line(), cause.Error()}
+		return &Error{r.lines.Number(), cause.Error()}
 	}
-	return &Error{r.Line(), cause.Error() + ": " + wire.Quote(line)}
+	return &Error{r.lines.Number(), cause.Error() + ": " + wire.Quote(line)}
 }
 
 // next returns a line, and whether the input ended before its newline.
@@ -99,9 +96,9 @@ func (r *Reader) readHeader() error {
 	var h header // A newer version may have more fields.
 	switch err := json.Unmarshal(line, &h); {
 	case err != nil || h.Format != formatName || h.Version < 1:
-		return r.corrupt(line, fmt.Errorf(`not a history, which starts with {"format":%q,"version":%d}`, formatName, Version))
-	case h.Version > Version:
-		return r.corrupt(nil, fmt.Errorf("the history has version %d, and this swarmspec reads up to version %d: use a newer one", h.Version, Version))
+		return r.corrupt(line, fmt.Errorf(`not a history, which starts with {"format":%q,"version":%d}`, formatName, formatVersion))
+	case h.Version > formatVersion:
+		return r.corrupt(nil, fmt.Errorf("the history has version %d, and this swarmspec reads up to version %d: use a newer one", h.Version, formatVersion))
 	}
 	return nil
 }

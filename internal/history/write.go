@@ -12,10 +12,11 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// Version is the newest version of the format, and the one that is written.
-const Version = 1
-
-const formatName = "swarmspec-history"
+const (
+	formatName = "swarmspec-history"
+	// formatVersion is the newest, and the one that is written.
+	formatVersion = 1
+)
 
 // header is the first line.
 type header struct {
@@ -42,7 +43,7 @@ func NewWriter(w io.Writer) *Writer {
 	out := bufio.NewWriterSize(w, 64<<10)
 	enc := json.NewEncoder(out)
 	enc.SetEscapeHTML(false)
-	return &Writer{out: out, enc: enc, err: enc.Encode(header{formatName, Version})}
+	return &Writer{out: out, enc: enc, err: enc.Encode(header{formatName, formatVersion})}
 }
 
 // Write adds an event.
@@ -73,7 +74,7 @@ func (w *Writer) Close() error {
 
 // Save writes a whole history to a file.
 func Save(path string, events []spec.Event) error {
-	f, err := os.Create(path) //nolint:gosec // The user chooses where reports go.
+	f, err := os.Create(path)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,6 @@
 package scenario
 
 import (
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -150,40 +148,6 @@ func Fate(image string) spec.TaskState {
 		return spec.TaskComplete
 	}
 	return spec.TaskRunning
-}
-
-// Shape is the same for scenarios that differ only in names, numbers and the
-// order of flags.
-func (s Scenario) Shape() string {
-	var b strings.Builder
-	numbers := map[spec.Ref]int{}
-	number := func(kind spec.Kind, name string) int {
-		if kind == spec.KindTask {
-			kind = spec.KindService
-			name, _ = SplitTask(name)
-		}
-		key := spec.Ref{Kind: kind, ID: spec.ID(name)}
-		if numbers[key] == 0 {
-			numbers[key] = len(numbers) + 1
-		}
-		return numbers[key]
-	}
-	for _, step := range slices.Concat([]Step{s.Init()}, s.Steps) {
-		words := map[string]bool{}
-		for _, feature := range step.Features() {
-			words[feature] = true
-		}
-		if forms[step.Verb].named {
-			fmt.Fprint(&b, number(step.Verb.Kind(), step.Name))
-		}
-		for _, arg := range step.Args {
-			if kind := arg.option.refers; kind != "" {
-				words[fmt.Sprint(arg.option.name, number(kind, arg.referent()))] = true
-			}
-		}
-		fmt.Fprintln(&b, slices.Sorted(maps.Keys(words)))
-	}
-	return b.String()
 }
 
 func (a Arg) referent() string {

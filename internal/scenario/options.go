@@ -82,9 +82,9 @@ func (o Option[T]) naming(kind spec.Kind) Option[T] {
 
 // Limits on what a scenario may say.
 const (
-	MaxFileSize  = 1 << 20
-	MaxSteps     = 10_000
 	MaxClients   = 256
+	maxFileSize  = 1 << 20
+	maxSteps     = 10_000
 	maxNodes     = 1000
 	maxPayload   = 2 << 20
 	maxPortRange = 4096

@@ -36,7 +36,7 @@ func Load(path string) (Scenario, error) {
 		return Scenario{}, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
 	if err != nil {
 		return Scenario{}, err
 	}
@@ -46,9 +46,9 @@ func Load(path string) (Scenario, error) {
 // Parse reads a scenario. The file's name goes into errors, which are of type
 // [*Error], and into [Scenario.Name].
 func Parse(file string, data []byte) (Scenario, error) {
-	if len(data) > MaxFileSize {
-		line := 1 + bytes.Count(data[:MaxFileSize], []byte("\n"))
-		return Scenario{}, &Error{file, line, fmt.Errorf("the file is over the limit of %d bytes", MaxFileSize)}
+	if len(data) > maxFileSize {
+		line := 1 + bytes.Count(data[:maxFileSize], []byte("\n"))
+		return Scenario{}, &Error{file, line, fmt.Errorf("the file is over the limit of %d bytes", maxFileSize)}
 	}
 	p := parser{scenario: Scenario{Name: strings.TrimSuffix(filepath.Base(file), Extension)}}
 	for i, line := range strings.Split(decode(data), "\n") {
@@ -121,7 +121,7 @@ func (p *parser) flush() error {
 	}
 	step, err := parseStep(p.words)
 	first := !p.begun
-	step.Line, p.words, p.begun = p.line, nil, true
+	p.words, p.begun = nil, true
 	switch {
 	case err != nil:
 		return err
@@ -130,8 +130,8 @@ func (p *parser) flush() error {
 	case step.Verb == SwarmInit:
 		p.scenario.Settings = step.Args
 		return checkSettings(step.Args)
-	case len(p.scenario.Steps) == MaxSteps:
-		return fmt.Errorf("the scenario is over the limit of %d steps", MaxSteps)
+	case len(p.scenario.Steps) == maxSteps:
+		return fmt.Errorf("the scenario is over the limit of %d steps", maxSteps)
 	}
 	p.scenario.Steps = append(p.scenario.Steps, step)
 	return nil

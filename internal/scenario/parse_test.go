@@ -42,7 +42,6 @@ func TestAScenarioPrintsAsItWasRead(t *testing.T) {
 	s := parse(t, sample)
 	assert.Equal(t, sample, s.String())
 	assert.Equal(t, "test", s.Name)
-	assert.Equal(t, 5, s.Steps[0].Line)
 	assert.True(t, s.Concurrent())
 }
 
@@ -115,8 +114,8 @@ func TestAnErrorNamesTheLineAndTheCause(t *testing.T) {
 
 func TestInputPastALimitIsRefused(t *testing.T) {
 	for cause, text := range map[string]string{
-		":10001: the scenario is over the limit": strings.Repeat("settle\n", MaxSteps+1),
-		"the file is over the limit":             strings.Repeat("#", 2*MaxFileSize),
+		":10001: the scenario is over the limit": strings.Repeat("settle\n", maxSteps+1),
+		"the file is over the limit":             strings.Repeat("#", 2*maxFileSize),
 		"is too small for subnets of /24":        "swarm init --default-addr-pool 10.0.0.0/28 --default-addr-pool-mask-length 24",
 		"want an IPv4 subnet":                    "swarm init --ingress-subnet 10.0.0.1/24",
 	} {

@@ -39,8 +39,6 @@ type Step struct {
 	// Client, if not zero, makes the step concurrent: in a stretch of such
 	// steps, each client takes its own in order while the others take theirs.
 	Client int
-	// Line is where the step stands in its file, or zero.
-	Line int
 }
 
 // Args are operands and flags, in the order in which they apply.

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"iter"
 	"math"
 	"slices"
 	"time"
@@ -11,25 +10,6 @@ import (
 
 // Every variant below is strictly simpler than its original, so a shrinker that
 // keeps taking them comes to an end. Dropping steps is left to the shrinker.
-
-// Simpler yields the scenarios that are one simplification away, boldest
-// first: all of [Scenario.SimplerWhole], then [Step.Simpler] of each step.
-func (s Scenario) Simpler() iter.Seq[Scenario] {
-	return func(yield func(Scenario) bool) {
-		for _, variant := range s.SimplerWhole() {
-			if !yield(variant) {
-				return
-			}
-		}
-		for i, step := range s.Steps {
-			for _, variant := range step.Simpler() {
-				if !yield(s.replacing(i, i+1, variant)) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // SimplerWhole lists the simplifications that concern more than one step: no
 // clients, no races, simpler settings, and an update folded into its create.

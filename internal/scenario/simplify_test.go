@@ -62,7 +62,12 @@ func TestEveryVariantParsesAndSimplifyingEnds(t *testing.T) {
 	for rounds := 0; ; rounds++ {
 		require.Less(t, rounds, 200)
 		before := s.String()
-		variants := slices.Collect(s.Simpler())
+		variants := s.SimplerWhole()
+		for i, step := range s.Steps {
+			for _, variant := range step.Simpler() {
+				variants = append(variants, s.replacing(i, i+1, variant))
+			}
+		}
 		require.Equal(t, before, s.String())
 		if len(variants) == 0 {
 			return
@@ -73,15 +78,6 @@ func TestEveryVariantParsesAndSimplifyingEnds(t *testing.T) {
 		}
 		s = variants[len(variants)-1]
 	}
-}
-
-func TestShapeIgnoresNamesAndNumbersButNotWhoUsesWhat(t *testing.T) {
-	shape := func(text string) string { return parse(t, text).Shape() }
-	one := shape("swarm init --seed 1\nnetwork create a\nservice create x --network a -p 1:2 --replicas 2\ntask report x.1 failed")
-	assert.Equal(t, one, shape("network create b\nservice create y --replicas 5 -p 3:4 --network b\ntask report y.4 failed"))
-	assert.NotEqual(t, one, shape("network create a\nservice create x --network b -p 1:2 --replicas 2\ntask report x.1 failed"))
-	assert.NotEqual(t, one, shape("network create a\nservice create x --network a -p 2 --replicas 2\ntask report x.1 failed"))
-	assert.NotEqual(t, one, shape("network create a\nservice create x --network a -p 1:2 --replicas 2\ntask report z.1 failed"))
 }
 
 func TestFeatures(t *testing.T) {
