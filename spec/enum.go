@@ -1,187 +1,151 @@
 package spec
 
-import (
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
+// Enumerations are small integers in memory, so that they have an order and a
+// default, and words everywhere else: see enum_text.go.
+
+// Protocol is a port's transport. Each has its own space of numbers. A value
+// past SCTP is an unknown protocol, written as its number.
+type Protocol uint8
+
+// Values of [Protocol].
+const (
+	TCP Protocol = iota
+	UDP
+	SCTP
 )
 
-// Enumerations are small integers in memory, so that they have an order and a
-// default, and words everywhere else.
+// PublishMode says whether a port opens on every node or only beside each task.
+type PublishMode uint8
 
-func nameOf[E ~uint8](names []string, e E) string {
-	if int(e) < len(names) {
-		return names[e]
-	}
-	return strconv.Itoa(int(e))
-}
+// Values of [PublishMode].
+const (
+	PublishIngress PublishMode = iota
+	PublishHost
+)
 
-func parseName[E ~uint8](e *E, what string, names []string, text []byte) error {
-	i := slices.Index(names, string(text))
-	if i < 0 {
-		return fmt.Errorf("unknown %s %q: want one of %s", what, text, strings.Join(names, ", "))
-	}
-	*e = E(i)
-	return nil
-}
+// EndpointMode says how a service's name resolves.
+type EndpointMode uint8
 
-var protocolNames = []string{"tcp", "udp", "sctp"}
+// Values of [EndpointMode].
+const (
+	EndpointVIP EndpointMode = iota
+	EndpointDNSRR
+)
 
-func (p Protocol) String() string { return nameOf(protocolNames, p) }
+// ServiceMode says how many tasks a service has. A spec with NoMode is invalid.
+type ServiceMode uint8
 
-// MarshalText writes the protocol as a word.
-func (p Protocol) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+// Values of [ServiceMode].
+const (
+	NoMode ServiceMode = iota
+	Replicated
+	Global
+)
 
-// UnmarshalText reads what MarshalText writes.
-func (p *Protocol) UnmarshalText(text []byte) error {
-	if n, err := strconv.ParseUint(string(text), 10, 8); err == nil {
-		*p = Protocol(n)
-		return nil
-	}
-	return parseName(p, "protocol", protocolNames, text)
-}
+// RestartCondition says which endings of a task call for a replacement.
+type RestartCondition uint8
 
-var publishModeNames = []string{"ingress", "host"}
+// Values of [RestartCondition].
+const (
+	RestartNone RestartCondition = iota
+	RestartOnFailure
+	RestartAny
+)
 
-func (p PublishMode) String() string { return nameOf(publishModeNames, p) }
+// FailureAction is what an update does once too many new tasks have failed.
+type FailureAction uint8
 
-// MarshalText writes the publish mode as a word.
-func (p PublishMode) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+// Values of [FailureAction].
+const (
+	FailurePause FailureAction = iota
+	FailureContinue
+	FailureRollback
+)
 
-// UnmarshalText reads what MarshalText writes.
-func (p *PublishMode) UnmarshalText(text []byte) error {
-	return parseName(p, "publish mode", publishModeNames, text)
-}
+// UpdateOrder says whether a slot's old task stops before its new one starts.
+type UpdateOrder uint8
 
-var endpointModeNames = []string{"vip", "dnsrr"}
+// Values of [UpdateOrder].
+const (
+	StopFirst UpdateOrder = iota
+	StartFirst
+)
 
-func (e EndpointMode) String() string { return nameOf(endpointModeNames, e) }
+// UpdateState is how far a service's latest update has come.
+type UpdateState uint8
 
-// MarshalText writes the endpoint mode as a word.
-func (e EndpointMode) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+// Values of [UpdateState].
+const (
+	NoUpdate UpdateState = iota
+	Updating
+	UpdatePaused
+	UpdateCompleted
+	RollbackStarted
+	RollbackPaused
+	RollbackCompleted
+)
 
-// UnmarshalText reads what MarshalText writes.
-func (e *EndpointMode) UnmarshalText(text []byte) error {
-	return parseName(e, "endpoint mode", endpointModeNames, text)
-}
+// TaskState is a stage in a task's life. States are ordered, and TaskRemove is
+// only ever desired.
+type TaskState uint8
 
-var serviceModeNames = []string{"none", "replicated", "global"}
+// Values of [TaskState].
+const (
+	TaskNew TaskState = iota
+	TaskPending
+	TaskAssigned
+	TaskAccepted
+	TaskPreparing
+	TaskReady
+	TaskStarting
+	TaskRunning
+	TaskComplete
+	TaskShutdown
+	TaskFailed
+	TaskRejected
+	TaskRemove
+	TaskOrphaned
+)
 
-func (s ServiceMode) String() string { return nameOf(serviceModeNames, s) }
+// NodeState is what the leader knows of a node. A new leader may hold a node
+// unknown until it hears from it.
+type NodeState uint8
 
-// MarshalText writes the service mode as a word.
-func (s ServiceMode) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+// Values of [NodeState].
+const (
+	NodeUnknown NodeState = iota
+	NodeReady
+	NodeDown
+)
 
-// UnmarshalText reads what MarshalText writes.
-func (s *ServiceMode) UnmarshalText(text []byte) error {
-	return parseName(s, "service mode", serviceModeNames, text)
-}
+// Availability is the operator's wish for a node: a paused one keeps its tasks
+// and gets no more, a drained one loses them.
+type Availability uint8
 
-var restartConditionNames = []string{"none", "on-failure", "any"}
+// Values of [Availability].
+const (
+	Active Availability = iota
+	Pause
+	Drain
+)
 
-func (r RestartCondition) String() string { return nameOf(restartConditionNames, r) }
+// PublishState is a stage of a volume on one node. States are ordered.
+type PublishState uint8
 
-// MarshalText writes the restart condition as a word.
-func (r RestartCondition) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+// Values of [PublishState].
+const (
+	PendingPublish PublishState = iota
+	Published
+	PendingNodeUnpublish
+	PendingUnpublish
+)
 
-// UnmarshalText reads what MarshalText writes.
-func (r *RestartCondition) UnmarshalText(text []byte) error {
-	return parseName(r, "restart condition", restartConditionNames, text)
-}
+// AccessMode says who may use a volume at once.
+type AccessMode uint8
 
-var failureActionNames = []string{"pause", "continue", "rollback"}
-
-func (f FailureAction) String() string { return nameOf(failureActionNames, f) }
-
-// MarshalText writes the failure action as a word.
-func (f FailureAction) MarshalText() ([]byte, error) { return []byte(f.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (f *FailureAction) UnmarshalText(text []byte) error {
-	return parseName(f, "failure action", failureActionNames, text)
-}
-
-var updateOrderNames = []string{"stop-first", "start-first"}
-
-func (u UpdateOrder) String() string { return nameOf(updateOrderNames, u) }
-
-// MarshalText writes the update order as a word.
-func (u UpdateOrder) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (u *UpdateOrder) UnmarshalText(text []byte) error {
-	return parseName(u, "update order", updateOrderNames, text)
-}
-
-var updateStateNames = []string{"none", "updating", "paused", "completed", "rollback-started", "rollback-paused", "rollback-completed"}
-
-func (u UpdateState) String() string { return nameOf(updateStateNames, u) }
-
-// MarshalText writes the update state as a word.
-func (u UpdateState) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (u *UpdateState) UnmarshalText(text []byte) error {
-	return parseName(u, "update state", updateStateNames, text)
-}
-
-var taskStateNames = []string{"new", "pending", "assigned", "accepted", "preparing", "ready", "starting", "running", "complete", "shutdown", "failed", "rejected", "remove", "orphaned"}
-
-func (t TaskState) String() string { return nameOf(taskStateNames, t) }
-
-// MarshalText writes the task state as a word.
-func (t TaskState) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (t *TaskState) UnmarshalText(text []byte) error {
-	return parseName(t, "task state", taskStateNames, text)
-}
-
-var nodeStateNames = []string{"unknown", "ready", "down"}
-
-func (n NodeState) String() string { return nameOf(nodeStateNames, n) }
-
-// MarshalText writes the node state as a word.
-func (n NodeState) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (n *NodeState) UnmarshalText(text []byte) error {
-	return parseName(n, "node state", nodeStateNames, text)
-}
-
-var availabilityNames = []string{"active", "pause", "drain"}
-
-func (a Availability) String() string { return nameOf(availabilityNames, a) }
-
-// MarshalText writes the availability as a word.
-func (a Availability) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (a *Availability) UnmarshalText(text []byte) error {
-	return parseName(a, "availability", availabilityNames, text)
-}
-
-var publishStateNames = []string{"pending-publish", "published", "pending-node-unpublish", "pending-unpublish"}
-
-func (p PublishState) String() string { return nameOf(publishStateNames, p) }
-
-// MarshalText writes the publish state as a word.
-func (p PublishState) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (p *PublishState) UnmarshalText(text []byte) error {
-	return parseName(p, "publish state", publishStateNames, text)
-}
-
-var accessModeNames = []string{"single-node", "multi-node-read-only", "multi-node-writer"}
-
-func (a AccessMode) String() string { return nameOf(accessModeNames, a) }
-
-// MarshalText writes the access mode as a word.
-func (a AccessMode) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
-
-// UnmarshalText reads what MarshalText writes.
-func (a *AccessMode) UnmarshalText(text []byte) error {
-	return parseName(a, "access mode", accessModeNames, text)
-}
+// Values of [AccessMode].
+const (
+	SingleNode AccessMode = iota
+	MultiNodeReadOnly
+	MultiNodeWriter
+)

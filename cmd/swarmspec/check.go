@@ -58,7 +58,7 @@ implementation runs in this process.`,
 }
 
 func (c *checking) run(cmd *cobra.Command, args []string) error {
-	args, err := c.aim(cmd, args)
+	args, err := c.takeTarget(cmd, args)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func runCommand() *cobra.Command {
 }
 
 func (r *running) run(cmd *cobra.Command, args []string) error {
-	files, err := r.aim(cmd, args)
+	files, err := r.takeTarget(cmd, args)
 	switch {
 	case err != nil:
 		return err

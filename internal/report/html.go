@@ -35,7 +35,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	var rows []ruleRow
 	for i, rule := range spec.Rules() {
 		first := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Rule == rule.ID })
-		row := ruleRow{r.Rules[i], r.worst(r.Rules[i]), rule.Text, first}
+		row := ruleRow{r.Rules[i], r.verdictOn(r.Rules[i]), rule.Text, first}
 		if row.Verdict == Skipped {
 			row.Skipped = row.whyNotJudged()
 		}

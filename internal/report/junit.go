@@ -51,7 +51,7 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 	root := junitRoot{junitCounts: junitCounts{Name: "swarmspec"}}
 	var rules, scenarios []junitCase
 	for _, rule := range r.Rules {
-		verdict, message := r.worst(rule), fmt.Sprintf("broken in %s", Count(rule.Violated, "run"))
+		verdict, message := r.verdictOn(rule), fmt.Sprintf("broken in %s", Count(rule.Violated, "run"))
 		if verdict == Skipped {
 			message = rule.whyNotJudged()
 		}

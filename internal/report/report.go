@@ -5,21 +5,18 @@
 package report
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// Verdict is the outcome of a report, or of one scenario in it.
+// Verdict is the outcome of a report, or of a rule, scenario or finding in it.
 type Verdict string
 
-// Values of [Verdict]. Only a scenario can be known, warned of or skipped.
+// Values of [Verdict]. A whole report has one of the first three.
 const (
 	Pass         Verdict = "pass"
 	Fail         Verdict = "fail"
@@ -108,7 +105,7 @@ func Lacks(areas []spec.Area, abilities []spec.Ability) string {
 	return ""
 }
 
-// Doubt rules out a pass.
+// Doubt rules out a pass. Only the first few reasons are kept.
 func (r *Report) Doubt(format string, args ...any) {
 	const most = 10
 	if text := fmt.Sprintf(format, args...); len(r.Doubts) < most && !slices.Contains(r.Doubts, text) {
@@ -161,6 +158,21 @@ func (r *Report) count(v Verdict) (n int) {
 	return n
 }
 
+// verdictOn is that of a rule's gravest finding, if it has any.
+func (r *Report) verdictOn(rule Rule) Verdict {
+	// Conclude has put the gravest first.
+	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Rule == rule.ID })
+	switch {
+	case i >= 0:
+		return r.Findings[i].Verdict
+	case rule.Skipped != "" || rule.Exercised == 0:
+		return Skipped
+	}
+	return Pass
+}
+
+func (rule Rule) whyNotJudged() string { return cmp.Or(rule.Skipped, "no run exercised it") }
+
 // Summary is the outcome in one line, but for the verdict.
 func (r *Report) Summary() string {
 	parts := []string{Count(r.Runs, "run"), Count(r.Steps, "step")}
@@ -189,30 +201,4 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// WriteJSON writes the report as one object.
-func (r *Report) WriteJSON(w io.Writer) error { return WriteJSON(w, r) }
-
-// WriteJSON writes indented JSON in which even the control characters that
-// JSON allows are escaped, since it may go to a terminal.
-func WriteJSON[T any](w io.Writer, v T) error {
-	var raw, safe strings.Builder
-	encoder := json.NewEncoder(&raw)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return err
-	}
-	for _, c := range raw.String() {
-		if c == '\n' || unicode.IsPrint(c) {
-			safe.WriteRune(c)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, c) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
-		}
-	}
-	_, err := io.WriteString(w, safe.String())
-	return err
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -157,18 +156,3 @@ func Wrap(prefix, text string) string {
 	}
 	return Indent(prefix, strings.Join(lines, "\n"))
 }
-
-// worst is the gravest verdict among the findings of a rule, or else Pass.
-func (r *Report) worst(rule Rule) Verdict {
-	// Conclude has put the gravest first.
-	i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Rule == rule.ID })
-	switch {
-	case i >= 0:
-		return r.Findings[i].Verdict
-	case rule.Skipped != "" || rule.Exercised == 0:
-		return Skipped
-	}
-	return Pass
-}
-
-func (rule Rule) whyNotJudged() string { return cmp.Or(rule.Skipped, "no run exercised it") }

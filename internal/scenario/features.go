@@ -137,19 +137,6 @@ func (a Args) features() []string {
 	return all
 }
 
-// Fate is the state in which an agent leaves a task of the image.
-func Fate(image string) spec.TaskState {
-	switch name, _, _ := strings.Cut(image, ":"); Text(name) {
-	case BrokenImage:
-		return spec.TaskRejected
-	case CrashingImage:
-		return spec.TaskFailed
-	case ExitingImage:
-		return spec.TaskComplete
-	}
-	return spec.TaskRunning
-}
-
 func (a Arg) referent() string {
 	switch v := a.value.(type) {
 	case Attachment:
@@ -158,10 +145,4 @@ func (a Arg) referent() string {
 		return v.Source
 	}
 	return a.value.String()
-}
-
-// SplitTask cuts a task's name into its service and its slot or node.
-func SplitTask(name string) (service, place string) {
-	service, place, _ = strings.Cut(name, ".")
-	return service, place
 }

@@ -130,14 +130,6 @@ const (
 	NoVersion     Text = "none"
 )
 
-// Flags of networks. A range or gateway belongs to the subnet before it.
-var (
-	Subnet  = valued("subnet", parseText)
-	IPRange = valued("ip-range", parseText)
-	Gateway = valued("gateway", parseText)
-	Ingress = toggle("ingress")
-)
-
 // Flags and operands of nodes, agents and tasks.
 var (
 	Availability = oneOf("availability", spec.Active, spec.Pause, spec.Drain)

@@ -105,3 +105,9 @@ func (s Step) String() string {
 	}
 	return b.String()
 }
+
+// SplitTask cuts a task's name into its service and its slot or node.
+func SplitTask(name string) (service, place string) {
+	service, place, _ = strings.Cut(name, ".")
+	return service, place
+}

@@ -23,6 +23,19 @@ const (
 	ExitingImage Text = "exiting"
 )
 
+// Fate is the state in which an agent leaves a task of the image.
+func Fate(image string) spec.TaskState {
+	switch name, _, _ := strings.Cut(image, ":"); Text(name) {
+	case BrokenImage:
+		return spec.TaskRejected
+	case CrashingImage:
+		return spec.TaskFailed
+	case ExitingImage:
+		return spec.TaskComplete
+	}
+	return spec.TaskRunning
+}
+
 // The optional blocks of a service's spec: values of [Absent] and [Empty].
 const (
 	EndpointBlock Text = "endpoint"
@@ -145,27 +158,6 @@ func (a Args) Service(base spec.ServiceSpec, resolve Resolver) *spec.ServiceSpec
 		base.Replicas = 0
 	}
 	return &base
-}
-
-// Network is the spec that the flags of "network create" describe.
-func (a Args) Network(name string) *spec.NetworkSpec {
-	network := &spec.NetworkSpec{Name: name, Ingress: Ingress.In(a)}
-	last := &spec.SubnetSpec{} // Takes what comes before any subnet.
-	for _, arg := range a {
-		text, _ := arg.value.(Text)
-		switch arg.option {
-		case Subnet.option:
-			network.Subnets = append(network.Subnets, spec.SubnetSpec{Subnet: string(text)})
-			last = &network.Subnets[len(network.Subnets)-1]
-		case IPRange.option:
-			last.Range = string(text)
-		case Gateway.option:
-			last.Gateway = string(text)
-		case Label.option:
-			network.Labels = withLabel(network.Labels, text)
-		}
-	}
-	return network
 }
 
 // Rollout is the flags of an update or rollback block.

@@ -7,16 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/swarmspec/swarmspec/impl"
 	"github.com/swarmspec/swarmspec/internal/campaign"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/stdio"
-	"github.com/swarmspec/swarmspec/spec"
 )
 
 // judging is what check, run and verify have in common.
@@ -35,56 +30,6 @@ func (j *judging) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&j.junit, "junit", "", "write a JUnit XML report to `FILE`")
 	flags.StringVar(&j.html, "html", "", "write a self-contained HTML report to `FILE`")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
-}
-
-func (j *judging) addTargetFlags(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&j.Timeout, "timeout", stdio.DefaultTimeout, "real time after which a call has hung")
-}
-
-// aim sets the target to the command after "--", and returns the arguments
-// before it.
-func (j *judging) aim(cmd *cobra.Command, args []string) ([]string, error) {
-	var command []string
-	j.Target = campaign.Trusted(func() spec.System { return impl.New() })
-	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-		if args, command = args[:dash], args[dash:]; len(command) == 0 {
-			// Likely an unset variable. Testing the reference instead would pass.
-			return nil, errors.New("no target follows --")
-		}
-		j.Target = campaign.Command(command)
-	}
-	if j.Timeout <= 0 {
-		return nil, errors.New("--timeout must be positive")
-	}
-	j.Replay = func(path string, times int) string {
-		words := []string{"swarmspec", "run"}
-		if j.Strict {
-			words = append(words, "--strict")
-		}
-		if j.Timeout != stdio.DefaultTimeout {
-			words = append(words, "--timeout", j.Timeout.String())
-		}
-		if times > 1 {
-			words = append(words, "--repeat", fmt.Sprint(times))
-		}
-		if words = append(words, path); command != nil {
-			words = append(append(words, "--"), command...)
-		}
-		return shellLine(words)
-	}
-	return args, nil
-}
-
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !shellSafe.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }
 
 // checkPaths refuses now what could not be written after an hour's work.
