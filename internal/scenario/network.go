@@ -11,16 +11,19 @@ var (
 )
 
 // Network is the spec that the flags of "network create" describe. A range or
-// gateway belongs to the subnet before it.
+// gateway belongs to the subnet before it, or else to the first. With no subnet
+// it means nothing, so that the shrinker can drop any flag.
 func (a Args) Network(name string) *spec.NetworkSpec {
 	network := &spec.NetworkSpec{Name: name, Ingress: Ingress.In(a)}
-	last := &spec.SubnetSpec{} // Takes what comes before any subnet.
+	var early spec.SubnetSpec
+	last := &early
 	for _, arg := range a {
 		text, _ := arg.value.(Text)
 		switch arg.option {
 		case Subnet.option:
-			network.Subnets = append(network.Subnets, spec.SubnetSpec{Subnet: string(text)})
+			network.Subnets, early = append(network.Subnets, early), spec.SubnetSpec{}
 			last = &network.Subnets[len(network.Subnets)-1]
+			last.Subnet = string(text)
 		case IPRange.option:
 			last.Range = string(text)
 		case Gateway.option:

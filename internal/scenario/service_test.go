@@ -69,10 +69,10 @@ func TestAnAbsentEndpointSpecStaysAbsentUntilAFlagNeedsIt(t *testing.T) {
 	assert.Equal(t, &spec.EndpointSpec{Ports: []spec.Port{{Target: 80}}}, all[3].Endpoint)
 }
 
-func TestARangeOrGatewayBelongsToTheSubnetBeforeIt(t *testing.T) {
-	step := parse(t, "network create n --gateway lost --subnet a --ip-range r --subnet b --gateway g --ingress --label k").Steps[0]
+func TestARangeOrGatewayBelongsToTheSubnetBeforeItOrElseToTheFirst(t *testing.T) {
+	step := parse(t, "network create n --gateway early --subnet a --ip-range r --subnet b --gateway g --ingress --label k").Steps[0]
 	assert.Equal(t, &spec.NetworkSpec{
 		Name: "n", Ingress: true, Labels: map[string]string{"k": ""},
-		Subnets: []spec.SubnetSpec{{Subnet: "a", Range: "r"}, {Subnet: "b", Gateway: "g"}},
+		Subnets: []spec.SubnetSpec{{Subnet: "a", Range: "r", Gateway: "early"}, {Subnet: "b", Gateway: "g"}},
 	}, step.Args.Network("n"))
 }
