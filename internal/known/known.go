@@ -6,7 +6,6 @@
 package known
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -102,19 +101,18 @@ func (l List) String() string {
 	return b.String()
 }
 
-// Parse reads a list. Its error names each bad line of the file.
+// Parse reads a list. Its error names the first few bad lines.
 func Parse(file string, data []byte, words Vocabulary) (List, error) {
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return nil, fmt.Errorf("%s: not UTF-8 text: save it as UTF-8", file)
-	}
 	const maxErrors = 10
-	text := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(data))
 	var list List
 	var errs []error
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range scenario.Lines(data) {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
+		}
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return nil, fmt.Errorf("%s:%d: this is not UTF-8 text: save it as UTF-8", file, i+1)
 		}
 		entry, err := parseEntry(line, words)
 		if err != nil && len(errs) < maxErrors {

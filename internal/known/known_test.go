@@ -57,6 +57,8 @@ func TestAListAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"BOM":             "\ufeff" + clean,
+		"UTF-16":          "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+		"Latin-1 comment": "# Andr\xe9's.\n" + clean,
 		"blank lines":     strings.ReplaceAll(clean, "\n", "\n \n\n"),
 		"trailing spaces": strings.ReplaceAll(clean, "\n", " \t\n"),
 		"tabs":            strings.ReplaceAll(clean, " needs ", "\tneeds\t"),
@@ -86,11 +88,11 @@ func TestABadLineIsNamed(t *testing.T) {
 		"rule addr.unique needs: x":          `nothing follows "needs"`,
 		"rule addr.unique":                   "no reason",
 		"addr.unique: x":                     "want `scenario NAME",
+		"rule addr.unique: caf\xe9":          "this is not UTF-8 text: save it as UTF-8",
+		"r\x00u\x00":                         "this is not UTF-8 text: save it as UTF-8",
 		":":                                  "want `scenario NAME",
 	} {
 		_, err := Parse("known.txt", []byte("# Ours.\r\n"+line), words)
 		assert.ErrorContains(t, err, "known.txt:2: "+cause)
 	}
-	_, err := Parse("known.txt", []byte("\xff\xfer\x00"), words)
-	assert.ErrorContains(t, err, "save it as UTF-8")
 }

@@ -51,7 +51,7 @@ func Parse(file string, data []byte) (Scenario, error) {
 		return Scenario{}, &Error{file, line, fmt.Errorf("the file is over the limit of %d bytes", maxFileSize)}
 	}
 	p := parser{scenario: Scenario{Name: strings.TrimSuffix(filepath.Base(file), Extension)}}
-	for i, line := range strings.Split(decode(data), "\n") {
+	for i, line := range Lines(data) {
 		if len(p.words) == 0 {
 			p.line = i + 1
 		}
@@ -66,8 +66,9 @@ func Parse(file string, data []byte) (Scenario, error) {
 	return p.scenario, nil
 }
 
-// decode undoes what editors do to text: UTF-16, byte order marks, CRLF.
-func decode(data []byte) string {
+// Lines splits a file that a person wrote, and undoes what editors and shells do
+// to text: UTF-16, byte order marks, CRLF.
+func Lines(data []byte) []string {
 	text := string(data)
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 		if len(data) >= 2 && order.Uint16(data) == '\ufeff' {
@@ -78,7 +79,7 @@ func decode(data []byte) string {
 			text = string(utf16.Decode(units))
 		}
 	}
-	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
+	return strings.Split(strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text), "\n")
 }
 
 type parser struct {
