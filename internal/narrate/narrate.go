@@ -140,9 +140,14 @@ func (n *Narrator) reply(r *spec.Reply) Moment {
 	delete(n.calls, r.ID)
 	m := Moment{Kind: Call, Request: r.ID, Title: fmt.Sprintf("call %d: %s", r.ID, text)}
 	if r.Code != spec.Accepted {
-		m.Lines = []string{strings.TrimSuffix(fmt.Sprintf("refused: %s: %.200s", r.Code, r.Error), ": ")}
+		m.Lines = []string{Refusal(r.Code, r.Error)}
 	}
 	return m
+}
+
+// Refusal words a reply's code and the start of its explanation, if it has one.
+func Refusal(code spec.Code, explanation string) string {
+	return strings.TrimSuffix(fmt.Sprintf("refused: %s: %.200s", code, explanation), ": ")
 }
 
 func (n *Narrator) commit(c *spec.Commit) Moment {

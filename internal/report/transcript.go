@@ -64,7 +64,7 @@ func outcomeLines(o run.Outcome) []string {
 	case o.Skipped != "":
 		return []string{"skipped: " + o.Skipped}
 	case o.Code != spec.Accepted:
-		return []string{strings.TrimSuffix(fmt.Sprintf("refused: %s: %.200s", o.Code, o.Error), ": ")}
+		return []string{narrate.Refusal(o.Code, o.Error)}
 	}
 	return nil
 }
