@@ -23,6 +23,13 @@ scratch() {
   trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 }
 
+# apt_install PACKAGE... installs what a script found missing, on Debian.
+apt_install() {
+  ((EUID == 0)) || die "$1 is not on PATH: install it, or run this script as root"
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
+}
+
 die() {
   echo "$0: $*" >&2
   exit 1
