@@ -1,5 +1,5 @@
 // Package fuzz holds the tests in which the reference implementation and the
-// model check each other. It has nothing to import.
+// model check each other. It exports nothing.
 //
 //   - machine_test.go: rapid state machines, with the schedule of the
 //     implementation's loops among the draws.

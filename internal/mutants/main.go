@@ -22,12 +22,13 @@ type set struct {
 	dir    string
 	faulty bool
 	runs   int
-	judge  func(w io.Writer, trials <-chan trial, whole bool) bool
+	// score is told whether the trials are the whole set.
+	score func(w io.Writer, trials <-chan trial, whole bool) bool
 }
 
 var (
-	faults   = set{"testdata/mutants", true, 2000, judgeFaults}
-	variants = set{"testdata/variants", false, 5000, judgeVariants}
+	faults   = set{"testdata/mutants", true, 2000, scoreFaults}
+	variants = set{"testdata/variants", false, 5000, scoreVariants}
 )
 
 type options struct {
@@ -63,7 +64,7 @@ func main() {
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	ok := s.judge(os.Stdout, o.tryAll(ctx, patches), flag.NArg() == 0)
+	ok := s.score(os.Stdout, o.tryAll(ctx, patches), flag.NArg() == 0)
 	stop()
 	if !ok {
 		os.Exit(1)
@@ -72,7 +73,7 @@ func main() {
 
 // load finds every stale patch before any time goes into builds.
 func (s set) load(root fs.FS, names []string) ([]patch, error) {
-	patches, err := load(root, s.dir, names)
+	patches, err := readPatches(root, s.dir, names)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func TestEveryPatchStillApplies(t *testing.T) {
 }
 
 func TestEveryRuleHasAFault(t *testing.T) {
-	patches, err := load(repository, faults.dir, nil)
+	patches, err := readPatches(repository, faults.dir, nil)
 	require.NoError(t, err)
 	for _, rule := range spec.Rules() {
 		assert.True(t, slices.ContainsFunc(patches, func(p patch) bool { return p.rule.ID == rule.ID }), rule.ID)
@@ -87,14 +87,14 @@ func TestABadPatchIsRefusedWithItsPlace(t *testing.T) {
 	}
 }
 
-func judged(s set, whole bool, list ...trial) (lastLine string, ok bool) {
+func scored(s set, whole bool, list ...trial) (lastLine string, ok bool) {
 	trials := make(chan trial, len(list))
 	for _, t := range list {
 		trials <- t
 	}
 	close(trials)
 	var out strings.Builder
-	ok = s.judge(&out, trials, whole)
+	ok = s.score(&out, trials, whole)
 	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
 	return lines[len(lines)-1], ok
 }
@@ -108,21 +108,21 @@ func TestAFaultIsCaughtOnlyByItsRuleAndInTime(t *testing.T) {
 		}
 	}
 	good, long := found("api.log", 7, patience), found("api.log", 9, 0)
-	last, ok := judged(faults, true, good, found("api.names", 1, 0), found("api.log", 1, patience+1), trial{err: errors.New("no build")})
+	last, ok := scored(faults, true, good, found("api.names", 1, 0), found("api.log", 1, patience+1), trial{err: errors.New("no build")})
 	assert.Equal(t, "1 caught, 3 missed", last)
 	assert.False(t, ok)
 
-	_, ok = judged(faults, true, good, long)
+	_, ok = scored(faults, true, good, long)
 	assert.True(t, ok, "a median of 8")
-	_, ok = judged(faults, true, good, long, long)
+	_, ok = scored(faults, true, good, long, long)
 	assert.False(t, ok, "a median of 9")
-	_, ok = judged(faults, false, long)
+	_, ok = scored(faults, false, long)
 	assert.True(t, ok, "one long finding, asked for by name")
 }
 
 func TestOnlyAPassWillDoForAVariant(t *testing.T) {
 	with := func(v report.Verdict) trial { return trial{Report: report.Report{Verdict: v}} }
-	last, ok := judged(variants, true, with(report.Pass), with(report.Fail), with(report.Inconclusive), trial{err: errors.New("no build")})
+	last, ok := scored(variants, true, with(report.Pass), with(report.Fail), with(report.Inconclusive), trial{err: errors.New("no build")})
 	assert.Equal(t, "1 passed, 3 failed", last)
 	assert.False(t, ok)
 }

@@ -30,8 +30,8 @@ type edit struct {
 	find, replace []string
 }
 
-// load reads the named patches of a folder, or all of them.
-func load(root fs.FS, dir string, names []string) ([]patch, error) {
+// readPatches reads the named patches of a folder, or all of them.
+func readPatches(root fs.FS, dir string, names []string) ([]patch, error) {
 	paths, _ := fs.Glob(root, path.Join(dir, "*"+extension)) // The pattern is well-formed.
 	if len(names) > 0 {
 		paths = nil

@@ -17,9 +17,9 @@ const (
 	longestMedian = 8
 )
 
-// judgeFaults prints a row for each trial as it comes, and reports whether all
+// scoreFaults prints a row for each trial as it comes, and reports whether all
 // were caught, with short scenarios.
-func judgeFaults(w io.Writer, trials <-chan trial, whole bool) bool {
+func scoreFaults(w io.Writer, trials <-chan trial, whole bool) bool {
 	const row = "%-38s %-25s %5v %7v %5v"
 	fmt.Fprintf(w, row+"\n", "FAULT", "RULE", "RUNS", "SECONDS", "STEPS")
 	var lengths []int
@@ -53,9 +53,9 @@ func judgeFaults(w io.Writer, trials <-chan trial, whole bool) bool {
 	return missed == 0 && short
 }
 
-// judgeVariants prints a row for each trial as it comes, and reports whether
+// scoreVariants prints a row for each trial as it comes, and reports whether
 // all passed.
-func judgeVariants(w io.Writer, trials <-chan trial, _ bool) bool {
+func scoreVariants(w io.Writer, trials <-chan trial, _ bool) bool {
 	const row = "%-20s %6v %7v  %s\n"
 	fmt.Fprintf(w, row, "VARIANT", "RUNS", "SECONDS", "RESULT")
 	var passed, failed int
