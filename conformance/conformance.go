@@ -32,7 +32,8 @@ import (
 // Options adjust a [Check]. The zero value is a check of a few seconds that
 // writes no file.
 type Options struct {
-	// Seed picks the random runs.
+	// Seed picks the same random runs as `swarmspec check --seed`, whose own
+	// default is 1.
 	Seed uint64
 	// Runs is the number of random runs. Zero is the default number, and a
 	// negative one leaves only the bundled scenarios.
@@ -67,13 +68,18 @@ var (
 // whenever a system has failed or hung. Each system serves many runs, with a
 // reset before each, and is closed in the end if it is an [io.Closer].
 func Check[S spec.System](ctx context.Context, newSystem func() S, opts Options) error {
+	switch {
+	case newSystem == nil:
+		return errors.New("newSystem is nil")
+	case opts.Workers < 0:
+		return errors.New("Options.Workers is negative")
+	case opts.Timeout < 0:
+		return errors.New("Options.Timeout is negative")
+	}
 	suite := scenarios.All()
 	accepted, err := known.Parse("Options.Known", []byte(opts.Known), known.VocabularyOf(suite))
 	if err != nil {
 		return err
-	}
-	if newSystem == nil || opts.Workers < 0 || opts.Timeout < 0 {
-		return errors.New("conformance: newSystem is nil, or Workers or Timeout is negative")
 	}
 	r := campaign.Check(ctx, campaign.Options{
 		Target:  campaign.Guarded(func() spec.System { return newSystem() }),

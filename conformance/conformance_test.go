@@ -47,7 +47,9 @@ func TestACancelledCheckIsNoPass(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Known: "\nrule nice: x"}), `Options.Known:2: unknown rule "nice"`)
-	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Workers: -1}), "negative")
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Workers: -1}), "Options.Workers is negative")
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Timeout: -1}), "Options.Timeout is negative")
+	assert.ErrorContains(t, conformance.Check[spec.System](t.Context(), nil, conformance.Options{}), "newSystem is nil")
 }
 
 // Users keep such files, so these samples are never edited, only added to.
