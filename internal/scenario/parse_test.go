@@ -23,7 +23,7 @@ service update web --publish-add published=1,target=2,protocol=7,mode=host,name=
 step --count 3 --choice 9
 service scale web=3
 service create "" --image ""
-service create "-a" --image "--b" --label "\x1b[0m <b>"
+service create "-a" --image "--b" --label "\x1b[0m <b>&"
 client 1: service rm web --lose-reply
 client 2: task report web.1 failed --old --from node2
 volume publish data node1
@@ -63,6 +63,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"tabs":             strings.ReplaceAll(sample, " --", "\t--"),
 		"no-break spaces":  strings.ReplaceAll(sample, " --", "\u00a0--"),
 		"continued lines":  strings.ReplaceAll(sample, " --", " \\\n  --"),
+		"no space before":  strings.NewReplacer(" --", "\\\n  --", " &", "&").Replace(sample),
 		"keyword case":     strings.NewReplacer("service", "Service", "create", "CREATE", "--publish", "--Publish", "/udp", "/UDP", "failed", "Failed", "client", "Client", "mode=host", "Mode=Host").Replace(sample),
 		"as in a terminal": strings.NewReplacer("\nservice", "\ndocker service", "--publish ", "-p ", "--nodes ", "--nodes=", `--image ""`, "--image=''", "=3\n", "=3 # three\n").Replace(sample),
 	} {
@@ -77,6 +78,7 @@ func TestAnErrorNamesTheLineAndTheCause(t *testing.T) {
 		"service create":                           "service create: the name is missing",
 		"service create web nginx":                 `unexpected word "nginx"`,
 		"service update web --network back":        `unknown flag "--network": try --network-add,`,
+		"service ls&service ls":                    `unexpected word "&"`,
 		"converge --now":                           "it takes none",
 		"service create web --replicas":            "--replicas needs a value",
 		"service create web --image --replicas 1":  "--image needs a value",

@@ -28,6 +28,10 @@ func split(line string) ([]word, error) {
 		if line == "" || line[0] == '#' {
 			return words, nil
 		}
+		if standsAlone(line) {
+			words, line = append(words, word{text: line[:1]}), line[1:]
+			continue
+		}
 		literal := line[0] == '"' || line[0] == '\''
 		text, rest, err := cutWord(line)
 		if err != nil {
@@ -37,12 +41,18 @@ func split(line string) ([]word, error) {
 	}
 }
 
+// standsAlone reports whether the rest of a line starts with an ampersand, or is
+// one backslash. Neither needs a space before it.
+func standsAlone(rest string) bool {
+	return rest[0] == '&' || rest[0] == '\\' && strings.TrimSpace(rest[1:]) == ""
+}
+
 func cutWord(line string) (text, rest string, err error) {
 	var b strings.Builder
 	for line != "" {
 		r, size := utf8.DecodeRuneInString(line)
 		switch {
-		case unicode.IsSpace(r):
+		case unicode.IsSpace(r), standsAlone(line):
 			return b.String(), line, nil
 		case r == '"':
 			quoted, err := strconv.QuotedPrefix(line)
