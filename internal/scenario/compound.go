@@ -86,12 +86,12 @@ func (r PortRange) String() string { return fmt.Sprintf("%d-%d", r.First, r.Last
 
 func parsePortRange(s string) (PortRange, error) {
 	from, to, _ := strings.Cut(s, "-")
-	first, err := parseCount(from, 1, math.MaxUint16)
-	if err != nil {
-		return PortRange{}, err
+	first, badFirst := parseCount(from, 1, math.MaxUint16)
+	last, badLast := parseCount(to, first, min(first+maxPortRange-1, math.MaxUint16))
+	if badFirst != nil || badLast != nil {
+		return PortRange{}, fmt.Errorf("want FIRST-LAST, up to %d ports from 1 to %d", maxPortRange, math.MaxUint16)
 	}
-	last, err := parseCount(to, first, min(first+maxPortRange-1, math.MaxUint16))
-	return PortRange{uint32(first), uint32(last)}, err
+	return PortRange{uint32(first), uint32(last)}, nil
 }
 
 func (a Attachment) String() string {

@@ -139,6 +139,10 @@ func (p *parser) flush() error {
 }
 
 func checkSettings(settings Args) error {
+	if NoIngress.In(settings) && IngressSubnet.In(settings) {
+		return errors.New("--no-ingress leaves no network for --ingress-subnet")
+	}
+	// Unless a length is given, a small pool is one subnet.
 	pool := Pool.Or(settings, DefaultPool)
 	if bits := SubnetBits.Or(settings, 30); Count(pool.Bits()) > bits {
 		return fmt.Errorf("the pool %s is too small for subnets of /%d", pool, bits)
@@ -292,15 +296,21 @@ func (f *form) findFlag(typed string) (*option, error) {
 			return o, nil
 		}
 		all = append(all, spelled)
-		if strings.Contains(spelled, stem[:min(len(stem), 4)]) {
+		if strings.HasPrefix(spelled, "--"+stem[:min(len(stem), 4)]) {
 			alike = append(alike, spelled)
 		}
 	}
+	const mostListed = 10
+	hint := "docs/scenarios.md lists those that it takes"
 	switch {
 	case all == nil:
-		return nil, fmt.Errorf("unknown flag %s: it takes none", excerpt(typed))
-	case alike != nil:
-		all = alike
+		hint = "it takes none"
+	case name == "--name" && f.op == spec.OpCreate:
+		hint = "unlike in Docker, the name follows the verb"
+	case alike != nil && len(alike) <= mostListed:
+		hint = "try " + strings.Join(alike, ", ")
+	case len(all) <= mostListed:
+		hint = "try " + strings.Join(all, ", ")
 	}
-	return nil, fmt.Errorf("unknown flag %s: try %s", excerpt(typed), strings.Join(all, ", "))
+	return nil, fmt.Errorf("unknown flag %s: %s", excerpt(typed), hint)
 }

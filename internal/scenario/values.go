@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -62,7 +63,11 @@ func parseText(s string) (Text, error) { return Text(s), nil }
 
 func parseCount(s string, least, most Count) (Count, error) {
 	n, err := strconv.ParseUint(s, 10, 64)
-	if err != nil || Count(n) < least || Count(n) > most {
+	switch {
+	case errors.Is(err, strconv.ErrSyntax) && most >= math.MaxUint32:
+		// Such a bound is only the width of a field.
+		return 0, errors.New("want a whole number")
+	case err != nil || Count(n) < least || Count(n) > most:
 		return 0, fmt.Errorf("want a whole number from %d to %d", least, most)
 	}
 	return Count(n), nil
