@@ -129,7 +129,7 @@ func (r *Reader) readEvent() (spec.Event, error) {
 
 func (r *Reader) readEnd(events int) error {
 	if events != r.events {
-		return r.corrupt(nil, fmt.Errorf("the history was saved with %d events and now has %d: if that is meant, delete this line", events, r.events))
+		return r.corrupt(nil, fmt.Errorf("the history was saved with %d events and now has %d: if that is meant, correct this line", events, r.events))
 	}
 	line, _, err := r.next()
 	if err == nil {
