@@ -53,7 +53,8 @@ func (f Finding) Remarks() []string {
 	if f.Origin != "" {
 		remarks = append(remarks, fmt.Sprintf("Seen in %s, first in %s.", Count(max(1, f.Seen), "run"), f.Origin))
 	}
-	if f.Replays > 0 {
+	// One replay that broke the rule is the very run that is being reported.
+	if f.Replays > min(1, f.Reproduced) {
 		remarks = append(remarks, fmt.Sprintf("Reproduced in %d of %s.", f.Reproduced, Count(f.Replays, "replay")))
 	}
 	if f.Unfinished {

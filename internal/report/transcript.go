@@ -65,6 +65,8 @@ func outcomeLines(o run.Outcome) []string {
 		return []string{"skipped: " + o.Skipped}
 	case o.Code != spec.Accepted:
 		return []string{narrate.Refusal(o.Code, o.Error)}
+	case o.Error != "":
+		return []string{fmt.Sprintf("%.200s", o.Error)}
 	}
 	return nil
 }
