@@ -7,11 +7,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/swarmspec/swarmspec/internal/campaign"
+	"github.com/swarmspec/swarmspec/internal/history"
 	"github.com/swarmspec/swarmspec/internal/report"
+	"github.com/swarmspec/swarmspec/internal/scenario"
 )
 
 // judging is what check, run and verify have in common.
@@ -32,12 +35,23 @@ func (j *judging) addFlags(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 
-// checkPaths refuses now what could not be written after an hour's work.
+// checkPaths refuses now what could not be written after an hour's work, or
+// should not be: a flag whose value was left out takes the next word for it.
 func (j *judging) checkPaths(files ...string) error {
+	taken := map[string]bool{}
 	for _, file := range append(files, j.junit, j.html) {
-		if info, err := os.Stat(file); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder: name a file to write", file)
+		if file == "" {
+			continue
 		}
+		switch info, err := os.Stat(file); {
+		case err == nil && info.IsDir():
+			return fmt.Errorf("%s is a folder: name a file to write", file)
+		case strings.HasPrefix(file, "-"), filepath.Ext(file) == scenario.Extension, filepath.Ext(file) == history.Extension:
+			return fmt.Errorf("%s looks like a flag, a scenario or a history: name a file to write", file)
+		case taken[filepath.Clean(file)]:
+			return fmt.Errorf("%s would be written twice", file)
+		}
+		taken[filepath.Clean(file)] = true
 		if err := couldBeFolder(filepath.Dir(file)); err != nil {
 			return err
 		}

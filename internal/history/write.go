@@ -12,6 +12,9 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// Extension ends the name of a history file.
+const Extension = ".jsonl"
+
 const (
 	formatName = "swarmspec-history"
 	// formatVersion is the newest, and the one that is written.
