@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -62,7 +64,11 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if len(args) > 0 {
+	switch {
+	case len(args) == 0:
+	case filepath.Ext(args[0]) == scenario.Extension:
+		return fmt.Errorf("%s is a scenario: use `swarmspec run`", args[0])
+	default:
 		return fmt.Errorf("unexpected argument %q: put -- before a target, and = before true or false", args[0])
 	}
 	if err := errors.Join(c.checkNumbers(cmd), c.pickRules(), c.load(), c.checkPaths(c.writeKnown)); err != nil {
@@ -133,7 +139,7 @@ func (c *checking) pickRules() error {
 		return nil
 	}
 	rules := slices.DeleteFunc(spec.Rules(), func(r spec.Rule) bool { return r.Level == spec.Should && !c.Strict })
-	if c.stopAt != "any" {
+	if !strings.EqualFold(c.stopAt, "any") {
 		var err error
 		if rules, err = rulesNamed(c.stopAt); err != nil {
 			return fmt.Errorf("--stop-at: %w", err)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/wire"
@@ -55,9 +56,7 @@ target could not be driven.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(checkCommand(), runCommand(), verifyCommand(), rulesCommand(), serveCommand())
 
 	exit := conforms
@@ -66,6 +65,23 @@ target could not be driven.`,
 		exit = badInput
 	}
 	os.Exit(int(exit))
+}
+
+// explainFlag words a bad value without the names of Go's parsers.
+func explainFlag(cmd *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		flag, cause := invalid.GetFlag(), invalid.Unwrap().Error()
+		switch flag.Value.Type() {
+		case "int", "uint64":
+			cause = "want a whole number, 0 or more"
+		case "bool":
+			cause = "want true or false"
+		case "duration":
+			cause = "want a duration such as 90s or 10m"
+		}
+		err = fmt.Errorf("--%s %q: %s", flag.Name, invalid.GetValue(), cause)
+	}
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
 // interruptible is done at the first Ctrl-C, so that results can be saved and

@@ -2,10 +2,14 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/swarmspec/swarmspec/internal/campaign"
+	"github.com/swarmspec/swarmspec/internal/history"
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/run"
 	"github.com/swarmspec/swarmspec/internal/scenario"
@@ -45,8 +49,7 @@ func (r *running) run(cmd *cobra.Command, args []string) error {
 	}
 	errs := []error{r.checkPaths()}
 	for _, file := range files {
-		s, err := scenario.Load(file)
-		s.Name = file
+		s, err := loadScenario(file)
 		r.Suite, errs = append(r.Suite, s), append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -61,4 +64,20 @@ func (r *running) run(cmd *cobra.Command, args []string) error {
 		return r.transcript.Follow(cmd.OutOrStdout(), s)
 	}
 	return r.finish(cmd, campaign.Replay(ctx, r.Options, r.repeat, show), false)
+}
+
+// loadScenario names a scenario by its path, and knows the likely mix-ups.
+func loadScenario(path string) (scenario.Scenario, error) {
+	s, err := scenario.Load(path)
+	s.Name = path
+	if err == nil || filepath.Ext(path) == scenario.Extension {
+		return s, err
+	}
+	if filepath.Ext(path) == history.Extension {
+		return s, fmt.Errorf("%w\nfor a history, use `swarmspec verify`", err)
+	}
+	if _, missing := exec.LookPath(path); missing == nil {
+		return s, fmt.Errorf("%w\nif %s is the target, put -- before it", err, path)
+	}
+	return s, err
 }

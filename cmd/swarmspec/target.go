@@ -15,7 +15,7 @@ import (
 )
 
 func (j *judging) addTargetFlags(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&j.Timeout, "timeout", stdio.DefaultTimeout, "real time after which a call has hung")
+	cmd.Flags().DurationVar(&j.Timeout, "timeout", stdio.DefaultTimeout, "take a call to have hung after real time `D`")
 }
 
 // takeTarget makes the command after "--" the target, and returns the arguments
