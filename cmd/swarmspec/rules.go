@@ -43,15 +43,22 @@ func rulesCommand() *cobra.Command {
 }
 
 func describe(rule spec.Rule) string {
-	var when []string
-	for _, moment := range rule.When {
-		when = append(when, string(moment))
+	terms := fmt.Sprintf("%s; judged on: %s", rule.Level, strings.Join(words(rule.When), ", "))
+	if needs := append(words(rule.NeedsAreas), words(rule.Needs)...); len(needs) > 0 {
+		terms += "; needs: " + strings.Join(needs, ", ")
 	}
-	text := fmt.Sprintf("%s (%s; judged on: %s)\n", rule.ID, rule.Level, strings.Join(when, ", ")) + report.Wrap("  ", rule.Text)
+	text := fmt.Sprintf("%s (%s)\n", rule.ID, terms) + report.Wrap("  ", rule.Text)
 	if rule.Open != "" {
 		text += report.Wrap("  ", "Left open: "+rule.Open)
 	}
 	return text
+}
+
+func words[S ~string](list []S) (plain []string) {
+	for _, s := range list {
+		plain = append(plain, string(s))
+	}
+	return plain
 }
 
 // rulesNamed finds the rule with an ID, or else all whose IDs start with it.

@@ -34,29 +34,29 @@ func (j *judging) takeTarget(cmd *cobra.Command, args []string) ([]string, error
 		return nil, errors.New("--timeout must be positive")
 	}
 	j.Replay = func(path string, times int) string {
-		words := []string{"swarmspec", "run"}
+		argv := []string{"swarmspec", "run"}
 		if j.Strict {
-			words = append(words, "--strict")
+			argv = append(argv, "--strict")
 		}
 		if j.Timeout != stdio.DefaultTimeout {
-			words = append(words, "--timeout", j.Timeout.String())
+			argv = append(argv, "--timeout", j.Timeout.String())
 		}
 		if times > 1 {
-			words = append(words, "--repeat", fmt.Sprint(times))
+			argv = append(argv, "--repeat", fmt.Sprint(times))
 		}
-		if words = append(words, path); command != nil {
-			words = append(append(words, "--"), command...)
+		if argv = append(argv, path); command != nil {
+			argv = append(append(argv, "--"), command...)
 		}
-		return shellLine(words)
+		return shellLine(argv)
 	}
 	return args, nil
 }
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-func shellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
+func shellLine(argv []string) string {
+	quoted := make([]string, len(argv))
+	for i, word := range argv {
 		if quoted[i] = word; !shellSafe.MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
