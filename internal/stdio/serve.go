@@ -83,7 +83,10 @@ func nextRequest(lines *wire.Lines) (*spec.Request, error) {
 	}
 	req := new(spec.Request)
 	if err == nil || ended {
-		err = wire.Decode(line, req)
+		// A later swarmspec may send fields that this one does not know.
+		if err = wire.Decode(line, req); err != nil && line[0] == '{' && json.Unmarshal(line, req) == nil {
+			err = nil
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("line %d is no request: %w: %s", lines.Number(), err, wire.Quote(line))

@@ -25,6 +25,12 @@ func TestServeReadsLinesAsPeopleTypeThem(t *testing.T) {
 	assert.Equal(t, "{\"id\":1,\"code\":\"not-found\"}\n{\"id\":2,\"code\":\"not-found\"}\n", out)
 }
 
+func TestServeIgnoresFieldsOfALaterRelease(t *testing.T) {
+	out, err := serve(t, `{"id":1,"op":"poll","deadline":5}`)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"id":1,"code":"not-found"}`, out)
+}
+
 func TestServeNamesALineThatIsNoRequest(t *testing.T) {
 	out, err := serve(t, "{\"id\":1,\"op\":\"poll\"}\n\nls -l\n")
 	require.EqualError(t, err, "line 3 is no request: not a JSON object: ls -l")
