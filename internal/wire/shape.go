@@ -108,6 +108,9 @@ func CheckReply(r *spec.Reply) error {
 			return err
 		}
 	}
+	if r.Code == spec.Accepted && r.Error != "" {
+		return errors.New("the reply has an error and no code: a refusal needs one")
+	}
 	if r.Hello != nil {
 		if err := checkHello(r.Hello); err != nil {
 			return err
@@ -147,6 +150,11 @@ func checkHello(h *spec.Hello) error {
 	}
 	if err := each("areas", h.Areas, func(a *spec.Area) error { return known("area", *a, Areas) }); err != nil {
 		return err
+	}
+	for _, area := range []spec.Area{spec.AreaTasks, spec.AreaUpdate} {
+		if h.Covers(area) && !h.Covers(spec.AreaSlots) {
+			return fmt.Errorf("the area %s needs the area %s, which brings tasks", area, spec.AreaSlots)
+		}
 	}
 	return each("abilities", h.Abilities, func(a *spec.Ability) error { return known("ability", *a, Abilities) })
 }
