@@ -54,13 +54,16 @@ type Rule struct {
 	// the rule to be judged.
 	Needs      []Ability `json:"needs,omitempty"`
 	NeedsAreas []Area    `json:"needs_areas,omitempty"`
+	// Basic marks a rule that all others rest on. It is judged even on a system
+	// that does not declare its area.
+	Basic bool `json:"basic,omitempty"`
 }
 
 // Lacks names the areas and abilities that keep the rule from being judged on
 // a system. If it is empty, the rule applies.
 func (r Rule) Lacks(h Hello) (areas []Area, abilities []Ability) {
 	for _, area := range append([]Area{r.ID.Area()}, r.NeedsAreas...) {
-		if !h.Covers(area) {
+		if !h.Covers(area) && !r.Basic {
 			areas = append(areas, area)
 		}
 	}

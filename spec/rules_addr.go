@@ -29,7 +29,7 @@ var addrRules = []Rule{
 	},
 	{
 		ID: RuleAddrInSubnet, Level: Must, When: []Moment{OnCommit},
-		Text: "Each lies in a subnet of its network; unless requested, inside its range if it has one; " +
+		Text: "An address lies in a subnet of its network; unless requested, inside its range if it has one; " +
 			"and in subnets larger than /31 is neither the first nor the last address.",
 	},
 	{

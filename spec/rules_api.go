@@ -97,7 +97,7 @@ var apiRules = []Rule{
 			"What is gone but still named may be refused as in use, or as not found.",
 	},
 	{
-		ID: RuleAPIUpdateEffect, Level: Must, When: []Moment{OnCommit},
+		ID: RuleAPIUpdateEffect, Level: Must, When: []Moment{OnCommit}, Basic: true,
 		Text: "An accepted update stores the spec as sent, keeps the old one as previous and clears the " +
 			"update status. A requested rollback swaps the two and sets rollback-started; with no " +
 			"previous spec, FailedPrecondition.",
@@ -108,7 +108,7 @@ var apiRules = []Rule{
 		Open: "Any code will do. An ingress port without an ingress network falls under api.ingress.",
 	},
 	{
-		ID: RuleAPILog, Level: Must, When: []Moment{OnReply, OnCommit},
+		ID: RuleAPILog, Level: Must, When: []Moment{OnReply, OnCommit}, Basic: true,
 		Text: "The log has no gaps. Each accepted write is in it exactly once, a refused one never; " +
 			"reads equal the replayed log, secret data aside. No background commit changes a spec or " +
 			"undoes a concurrent write, but for automatic rollback and filling in a network's " +

@@ -43,7 +43,7 @@ var portsRules = []Rule{
 	},
 	{
 		ID: RulePortsStickyEdit, Level: Should, When: []Moment{OnCommit},
-		Text: "It keeps its number when other ports are added or removed, too.",
+		Text: "A dynamic port keeps its number when other ports of its service are added or removed.",
 	},
 	{
 		ID: RulePortsHostClear, Level: Should, When: []Moment{OnCommit},

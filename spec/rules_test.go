@@ -56,6 +56,9 @@ func TestTheRulesPageIsCurrent(t *testing.T) {
 		if needs := words(rule.NeedsAreas) + ", " + words(rule.Needs); needs != ", " {
 			when += "; needs " + strings.Trim(needs, ", ")
 		}
+		if rule.Basic {
+			when += "; on every target"
+		}
 		if rule.Open != "" {
 			text += "<br>*" + rule.Open + "*"
 		}

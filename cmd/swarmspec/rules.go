@@ -47,6 +47,9 @@ func describe(rule spec.Rule) string {
 	if needs := append(words(rule.NeedsAreas), words(rule.Needs)...); len(needs) > 0 {
 		terms += "; needs: " + strings.Join(needs, ", ")
 	}
+	if rule.Basic {
+		terms += "; on every target"
+	}
 	text := fmt.Sprintf("%s (%s)\n", rule.ID, terms) + report.Wrap("  ", rule.Text)
 	if rule.Open != "" {
 		text += report.Wrap("  ", "Left open: "+rule.Open)

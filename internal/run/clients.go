@@ -77,7 +77,7 @@ func (g *gate) pass() {
 
 // checkOrder has porcupine look for an order of the control calls.
 func (r *Run) checkOrder() *linearizability.Result {
-	order := linearizability.Check(r.ctx, r.events, linearizability.Options{Timeout: r.search})
+	order := linearizability.Check(r.ctx, r.events, linearizability.Options{})
 	r.exercised[spec.RuleAPILinearizable] += order.Calls
 	switch order.Outcome {
 	case linearizability.Illegal:

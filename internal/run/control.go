@@ -95,7 +95,11 @@ func (r *Run) update(req spec.Request, step scenario.Step) Outcome {
 			req.Service, req.Rollback = step.Args.Service(base, r.names.resolve), step.Verb == scenario.ServiceRollback
 		}
 		outcome := r.control(req, step.Args)
-		if outcome.Code != spec.OutOfSequence || attempt == conflictRetries || r.overlapping() || scenario.Version.In(step.Args) {
+		if outcome.Code != spec.OutOfSequence || r.overlapping() || scenario.Version.In(step.Args) {
+			return outcome
+		}
+		if attempt == conflictRetries {
+			r.doubtRefusal(&req, outcome)
 			return outcome
 		}
 	}
@@ -155,18 +159,25 @@ func (r *Run) control(req spec.Request, flags scenario.Args) Outcome {
 	return outcomeOf(reply)
 }
 
-// excuse keeps a run from passing on refusals that no rule judges. A target
-// without the api area is sent only what it has no reason to refuse.
+// excuse looks at a refusal that neither a race nor an injected fault explains.
 func (r *Run) excuse(req *spec.Request, reply spec.Reply) {
-	switch {
-	case r.hello.Covers(spec.AreaAPI) || r.overlapping() || r.over():
-	case reply.Code == spec.Accepted, reply.Code == spec.OutOfSequence, reply.Code == spec.Unavailable && r.armed:
-	default:
-		r.inconclusive = fmt.Sprintf("the target refused to %s a %s, as %s, though the request is valid", req.Op, req.Kind, reply.Code)
+	if code := reply.Code; code != spec.Accepted && code != spec.OutOfSequence && !r.overlapping() && (code != spec.Unavailable || !r.armed) {
+		r.doubtRefusal(req, outcomeOf(reply))
 	}
 }
 
-func outcomeOf(reply spec.Reply) Outcome { return Outcome{Code: reply.Code, Error: reply.Error} }
+// doubtRefusal keeps a run from passing on refusals that no rule judges. A target
+// without the api area is sent only what it has no reason to refuse.
+func (r *Run) doubtRefusal(req *spec.Request, refusal Outcome) {
+	if !r.hello.Covers(spec.AreaAPI) && !r.over() {
+		r.inconclusive = fmt.Sprintf("the target refused to %s a %s, as %s (%.200q), though the request is valid",
+			req.Op, req.Kind, refusal.Code, refusal.Error)
+	}
+}
+
+func outcomeOf(reply spec.Reply) Outcome {
+	return Outcome{Code: reply.Code, Error: reply.Error, answered: true}
+}
 
 // unfit says why a request is not for this target.
 func (r *Run) unfit(req *spec.Request) string {

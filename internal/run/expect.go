@@ -21,6 +21,10 @@ func (r *Run) expect(step scenario.Step) {
 		r.inconclusive = "an expectation follows a step that was skipped"
 		return
 	}
+	if step.Verb == scenario.ExpectReply && !r.last.answered {
+		r.inconclusive = "a reply is expected of a step that got none"
+		return
+	}
 	var rule spec.RuleID
 	var found string
 	switch step.Verb {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/internal/stdio"
@@ -24,8 +23,6 @@ type Options struct {
 	Record func(spec.Event)
 	// Observe is told of each step once it is done.
 	Observe func(Progress)
-	// SearchTime bounds the search for an order of concurrent calls.
-	SearchTime time.Duration
 }
 
 // Result is what a run did and found.
@@ -74,7 +71,8 @@ type Outcome struct {
 	Code  spec.Code
 	Error string
 	// Skipped says why no call was made.
-	Skipped string
+	Skipped  string
+	answered bool
 }
 
 // Source supplies a run's steps as it goes.
@@ -118,7 +116,6 @@ type Run struct {
 	world
 	scenario scenario.Scenario
 	observe  func(Progress)
-	search   time.Duration
 	// observed counts the events and violations that the observer has seen.
 	observed struct{ events, violations int }
 
@@ -137,7 +134,7 @@ func Start(ctx context.Context, sys spec.System, hello spec.Hello, settings scen
 }
 
 func newRun(ctx context.Context, sys spec.System, hello spec.Hello, opts Options) *Run {
-	r := &Run{world: newWorld(), observe: opts.Observe, search: opts.SearchTime}
+	r := &Run{world: newWorld(), observe: opts.Observe}
 	r.session = newSession(ctx, sys, hello, newHistory(opts, r.notice))
 	return r
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -322,7 +321,7 @@ func TestClientsOverlapAndTheirOrderIsChecked(t *testing.T) {
 		client 1: service create web
 		client 2: service create web
 		client 3: service create web
-		client 3: leader change`, run.Options{SearchTime: time.Minute})
+		client 3: leader change`, run.Options{})
 	require.Empty(t, result.Violations)
 	first := slices.IndexFunc(result.Events, func(e spec.Event) bool { return e.Call != nil && e.Call.Service != nil })
 	assert.Len(t, calls(result.Events[first:first+3], spec.OpCreate), 3)
@@ -393,6 +392,9 @@ func TestAHalfBuiltTargetDoesNotPass(t *testing.T) {
 	const text = "service create web --replicas 0\nservice update web"
 	assert.Empty(t, play(t, whole, text, run.Options{}).Inconclusive)
 	assert.Contains(t, play(t, without(spec.OpUpdate, spec.Unimplemented), text, run.Options{}).Inconclusive, "refused to update a service")
+	assert.Contains(t, play(t, without(spec.OpUpdate, spec.OutOfSequence), text, run.Options{}).Inconclusive, "out-of-sequence")
+	neverRemoves := play(t, without(spec.OpRemove, spec.Accepted), text+"\nservice rm web", run.Options{})
+	assert.Equal(t, []spec.RuleID{spec.RuleAPILog}, rules(neverRemoves.Violations))
 
 	_, err := attempt(t.Context(), t, without(spec.OpReset, spec.Accepted), text, run.Options{})
 	require.ErrorContains(t, err, `still has service "web" after a reset`)
@@ -410,4 +412,10 @@ func TestAnExpectationMeansNothingAfterASkippedStep(t *testing.T) {
 	result := play(t, reference(t), "volume publish data node1\nexpect reply refused", run.Options{})
 	assert.Empty(t, result.Violations)
 	assert.Contains(t, result.Inconclusive, "skipped")
+}
+
+func TestAReplyCannotBeExpectedOfAStepThatGotNone(t *testing.T) {
+	for _, before := range []string{"settle", "service create web --lose-reply"} {
+		assert.Contains(t, play(t, reference(t), before+"\nexpect reply accepted", run.Options{}).Inconclusive, "got none")
+	}
 }
