@@ -17,4 +17,8 @@
 // [Step] judges a history one [spec.Event] at a time, in the files judge_*.go.
 // [State] and [Cluster] are persistent values: an old one stays valid, and any
 // number of goroutines may read it.
+//
+// The rest serves the tester. [Waiting] says why objects wait, and [Probes] what
+// to ask for to draw out a leak. [Objection], [Replay] and [View] are the
+// sequential specifications that package linearizability gives to porcupine.
 package model

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/swarmspec/swarmspec/spec"
@@ -168,7 +169,7 @@ func (j *judge) background(e edit) {
 	if j.sight.blind || e.ref.Kind == spec.KindTask || e.created() && e.ref.Kind == spec.KindNode {
 		return
 	}
-	name := string(e.ref.Kind) + " " + e.old.Name() + e.new.Name()
+	name := string(e.ref.Kind) + " " + cmp.Or(e.old.Name(), e.new.Name(), string(e.ref.ID))
 	switch {
 	case e.created():
 		j.violate(spec.RuleAPILog, "%s appeared, and no call created it", name).about(e.ref)

@@ -94,7 +94,7 @@ func (j *judge) portUnique(s *spec.Service, n portNumber) {
 func (j *judge) portChosen(s *spec.Service, p spec.Port) {
 	n := numberOf(p)
 	if j.broken(spec.RulePortsRange, inDynamicRange(p.Published)) {
-		j.violate(spec.RulePortsRange, "service %s got port %s, which it did not name", s.Spec.Name, n).about(serviceRef(s.ID))
+		j.violate(spec.RulePortsRange, "service %s got port %s, which it did not name, from outside the dynamic range", s.Spec.Name, n).about(serviceRef(s.ID))
 	}
 	j.exercise(spec.RulePortsHostClear)
 	for _, user := range j.rest.cluster.ports.get(n) {
@@ -164,6 +164,9 @@ func portList(ports []spec.Port) string {
 	var words []string
 	for _, p := range ports[:min(len(ports), shown)] {
 		word := fmt.Sprintf("%d:%d/%s", p.Published, p.Target, p.Protocol)
+		if dynamic(p) {
+			word = fmt.Sprintf("*:%d/%s", p.Target, p.Protocol)
+		}
 		if p.Name != "" {
 			word += fmt.Sprintf(" %q", p.Name)
 		}

@@ -98,8 +98,8 @@ func (j *judge) lacked(x *explainer, g gap, rule spec.RuleID) string {
 	if len(g.lackingVIPs) == 0 || rule == spec.RulePortsNoLeak {
 		return portList(g.lackingPorts) + ", all free"
 	}
-	scarcest := slices.MinFunc(g.lackingVIPs, func(a, b spec.NetworkID) int { return int(x.rooms[a][0] - x.rooms[b][0]) })
-	return "an address, though " + x.shortage(scarcest, x.rooms[scarcest][0]+1)
+	scarcest := slices.MinFunc(g.lackingVIPs, func(a, b spec.NetworkID) int { return int(x.rooms[a].free - x.rooms[b].free) })
+	return "an address, though " + x.shortage(scarcest, x.rooms[scarcest].free+1)
 }
 
 // blameLeaksOnce drops the word of the port probe if addresses have leaked:

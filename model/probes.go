@@ -40,7 +40,7 @@ func Probes(s State) (probes []spec.ServiceSpec) {
 	var small []*spec.Network
 	room := map[spec.NetworkID]int64{}
 	for n := range s.cluster.networks.values {
-		room[n.ID], _ = s.cluster.room(n)
+		room[n.ID] = s.cluster.room(n).free
 		joinable := !isIngress(&n.Spec) || n.ID == s.cluster.ingress && s.target.Covers(spec.AreaPorts)
 		if allocated(n) && joinable && room[n.ID] <= mostAddressesProbed {
 			small = append(small, n)

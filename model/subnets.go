@@ -93,17 +93,20 @@ func capacity(s spec.Subnet) int64 {
 }
 
 // room counts the addresses of a network that nobody holds, out of all.
-func (c *Cluster) room(n *spec.Network) (free, all int64) {
+type room struct{ free, all int64 }
+
+func (c *Cluster) room(n *spec.Network) room {
+	var all int64
 	for _, s := range n.Subnets {
 		all += capacity(s)
 	}
-	free = all
+	free := all
 	for a := range c.addresses.get(n.ID).all {
 		if slices.ContainsFunc(n.Subnets, func(s spec.Subnet) bool { return span(s).Contains(a) && a != s.Gateway }) {
 			free--
 		}
 	}
-	return max(free, 0), all
+	return room{max(free, 0), all}
 }
 
 // claimedPrefixes lists what a network has or, while it waits, asks for.

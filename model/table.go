@@ -1,10 +1,6 @@
 package model
 
-import (
-	"slices"
-
-	"github.com/benbjohnson/immutable"
-)
+import "github.com/benbjohnson/immutable"
 
 // tree is a persistent sorted map whose zero value is empty. Being sorted, it
 // makes every verdict repeatable.
@@ -115,21 +111,4 @@ func (t tree[K, V, C]) first(holds func(V) bool) (found V) {
 		}
 	}
 	return found
-}
-
-// plus and minus change a slice without touching the original.
-
-func plus[E any](s []E, e E) []E { return append(slices.Clip(s), e) }
-
-func minus[E any](s []E, drop func(E) bool) []E { return slices.DeleteFunc(slices.Clone(s), drop) }
-
-func every[E any](s []E, holds func(E) bool) bool {
-	return !slices.ContainsFunc(s, func(e E) bool { return !holds(e) })
-}
-
-func first[E any](s []*E, holds func(*E) bool) *E {
-	if i := slices.IndexFunc(s, holds); i >= 0 {
-		return s[i]
-	}
-	return nil
 }

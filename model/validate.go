@@ -127,20 +127,6 @@ func (r *refuser) validEndpoint(e spec.EndpointSpec) {
 	}
 }
 
-func repeated[E any, K comparable](s []E, key func(E) K) (k K, twice bool) {
-	if len(s) < 2 {
-		return k, false
-	}
-	seen := make(map[K]bool, len(s))
-	for _, e := range s {
-		if k = key(e); seen[k] {
-			return k, true
-		}
-		seen[k] = true
-	}
-	return k, false
-}
-
 func updateConfigFlaw(c *spec.UpdateConfig) string {
 	switch {
 	case c == nil:

@@ -77,7 +77,7 @@ func (s *State) gapOf(want *spec.ServiceSpec, e spec.Endpoint) (g gap) {
 // since thousands of tasks may wait for one thing.
 type explainer struct {
 	State
-	rooms       map[spec.NetworkID][2]int64
+	rooms       map[spec.NetworkID]room
 	dynamicUsed map[spec.Protocol]int
 	hostPorts   map[spec.NodeID]map[portNumber]bool
 	causes      map[spec.ServiceID]string
@@ -86,7 +86,7 @@ type explainer struct {
 func (s *State) explainer() *explainer {
 	return &explainer{
 		State:     *s,
-		rooms:     map[spec.NetworkID][2]int64{},
+		rooms:     map[spec.NetworkID]room{},
 		hostPorts: map[spec.NodeID]map[portNumber]bool{},
 		causes:    map[spec.ServiceID]string{},
 	}
@@ -117,11 +117,11 @@ func (x *explainer) shortage(id spec.NetworkID, wanted int64) string {
 	}
 	room, counted := x.rooms[id]
 	if !counted {
-		room[0], room[1] = x.cluster.room(n)
+		room = x.cluster.room(n)
 		x.rooms[id] = room
 	}
-	if room[0] < wanted {
-		return fmt.Sprintf("network %s has %d of %d addresses free", n.Spec.Name, room[0], room[1])
+	if room.free < wanted {
+		return fmt.Sprintf("network %s has %d of %d addresses free", n.Spec.Name, room.free, room.all)
 	}
 	return ""
 }

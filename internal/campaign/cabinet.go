@@ -43,7 +43,7 @@ func newFinding(evidence *outcome, b breach, first suspect) *finding {
 	s.Comment = ""
 	return &finding{evidence: evidence, breach: b, Finding: report.Finding{
 		Rule: b.Rule, Detail: b.Detail, Steps: len(s.Steps), Script: s.String(),
-		Features: b.features, NeedsCommitFailure: slices.Contains(b.features, "commit-fail"),
+		Features: b.features, NeedsCommitFailure: slices.Contains(b.features, scenario.FeatureCommitFail),
 		Origin: first.run.origin, Seen: 1,
 	}}
 }
@@ -70,7 +70,7 @@ func (c *cabinet) saveText(name string, text []byte) string {
 }
 
 func (c *cabinet) saveHistory(stem string, events []spec.Event) string {
-	return c.save(stem+".jsonl", func(path string) error { return history.Save(path, events) })
+	return c.save(stem+history.Extension, func(path string) error { return history.Save(path, events) })
 }
 
 func (c *cabinet) savePage(stem string, b breach) string {
@@ -86,7 +86,7 @@ func (c *cabinet) savePage(stem string, b breach) string {
 func (c *cabinet) journal() (w *history.Writer, discard func()) {
 	var file *os.File
 	c.save("", func(dir string) (err error) {
-		file, err = os.CreateTemp(dir, "unjudged-*.jsonl")
+		file, err = os.CreateTemp(dir, "unjudged-*"+history.Extension)
 		return err
 	})
 	if file == nil {

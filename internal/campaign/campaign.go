@@ -207,7 +207,7 @@ func (c *campaign) docket(rule spec.RuleID) *docket {
 			return d
 		}
 	}
-	d := &docket{rule: rule, symptoms: map[string]int{}, examined: map[string]int{}, idle: c.StopAt != nil && !c.StopAt(rule)}
+	d := &docket{rule: rule, symptoms: map[string]int{}, examined: map[string]int{}, shelved: c.StopAt != nil && !c.StopAt(rule)}
 	c.dockets = append(c.dockets, d)
 	return d
 }
@@ -220,7 +220,12 @@ func (c *campaign) neediest() (best *docket) {
 	// one whose suspects are all forced, since a better one may turn up.
 	late := time.Until(c.lastCall) < c.Duration/3 || !c.mayRun()
 	for _, d := range c.dockets {
-		if d.ready() && (spare || late && len(d.findings) == 0 || c.mayRun() && c.aimsAt(d.rule) && d.promising()) && (best == nil || c.served(d) < c.served(best)) {
+		if !d.ready() {
+			continue
+		}
+		overdue := late && len(d.findings) == 0
+		urgent := c.mayRun() && c.aimsAt(d.rule) && d.promising()
+		if (spare || overdue || urgent) && (best == nil || c.served(d) < c.served(best)) {
 			best = d
 		}
 	}
@@ -271,7 +276,7 @@ func (c *campaign) examine(ctx context.Context, w *worker, d *docket) {
 		return err
 	})
 	d.busy = false
-	d.settle(s, found, w.runs-runs, c.files)
+	d.record(s, found, w.runs-runs, c.files)
 	if c.StopAt != nil && found != nil && c.excuse(found) == "" {
 		c.end, c.stopped = c.counted, true
 	}

@@ -30,8 +30,8 @@ type docket struct {
 	wasted int
 	// loose are some of the suspects that were neither shrunk nor explained.
 	loose []suspect
-	// A busy docket is with a worker; an idle one never will be.
-	busy, idle bool
+	// A busy docket is with a worker; a shelved one never will be.
+	busy, shelved bool
 }
 
 // shortlist is how many suspects a docket keeps when it must choose.
@@ -66,17 +66,17 @@ func (d *docket) add(s suspect) {
 	}
 	d.symptoms[s.symptom]++
 	s.sighting = d.symptoms[s.symptom]
-	if !d.idle || len(d.queue) == 0 {
+	if !d.shelved || len(d.queue) == 0 {
 		d.queue = append(d.queue, s)
 	}
 }
 
-func (d *docket) ready() bool { return len(d.queue) > 0 && !d.busy && !d.idle }
+func (d *docket) ready() bool { return len(d.queue) > 0 && !d.busy && !d.shelved }
 
 // forced is 1 for a run with an injected failure or concurrent clients, else 0.
 // Those are costly to shrink, and their findings matter less.
 func forced(features []string) int {
-	if slices.Contains(features, "commit-fail") || slices.Contains(features, "clients") {
+	if slices.Contains(features, scenario.FeatureCommitFail) || slices.Contains(features, scenario.FeatureClients) {
 		return 1
 	}
 	return 0
@@ -214,8 +214,8 @@ func (s suspect) unshrunk() *finding {
 	return f
 }
 
-// settle records what came of a suspect.
-func (d *docket) settle(s suspect, f *finding, runs int, files *cabinet) {
+// record notes what came of a suspect.
+func (d *docket) record(s suspect, f *finding, runs int, files *cabinet) {
 	if f == nil || !d.admit(f, files) {
 		d.wasted += runs
 		if f == nil {

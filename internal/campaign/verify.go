@@ -83,7 +83,7 @@ func verify(ctx context.Context, r *report.Report, files *cabinet, path string) 
 	for _, b := range h.breaches {
 		r.Findings = append(r.Findings, report.Finding{
 			Rule: b.Rule, Detail: b.Detail, Steps: b.steps, History: path,
-			Page:     files.savePage(stem(strings.TrimSuffix(filepath.Base(path), ".jsonl"), b.Detail), b),
+			Page:     files.savePage(stem(strings.TrimSuffix(filepath.Base(path), history.Extension), b.Detail), b),
 			Timeline: report.Timeline(reread(file, b.events), b.Violation),
 		})
 	}

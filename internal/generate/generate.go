@@ -20,8 +20,7 @@ type Options struct {
 	Hello spec.Hello
 	// Areas are those to aim at. None means all.
 	Areas []spec.Area
-	// Clients is how many act at once, if the target allows it. Zero means one
-	// in most runs, and a few in some.
+	// Clients is how many act at once, if the target allows it. Zero means one.
 	Clients int
 	// Steps is the length of the run. Zero has it drawn.
 	Steps int
@@ -61,11 +60,8 @@ type Generator struct {
 func New(choices Choices, opts Options) *Generator {
 	g := &Generator{Choices: choices, hello: opts.Hello, clients: opts.Clients, left: opts.Steps}
 	g.drawTraits(opts.Areas)
-	switch {
-	case !g.hello.Can(spec.Concurrent) || !g.hello.Covers(api):
+	if !g.hello.Can(spec.Concurrent) || !g.hello.Covers(api) {
 		g.clients = 1
-	case g.clients == 0 && g.oneIn(10):
-		g.clients = g.between(2, 4)
 	}
 	if g.clients > 1 {
 		g.prepareClients()

@@ -11,8 +11,8 @@ import (
 
 // Features that are neither a verb nor a flag.
 const (
-	featureRace            = "race"
-	featureClients         = "clients"
+	FeatureRace            = "race"
+	FeatureClients         = "clients"
 	featureDynamicPort     = "dynamic-port"
 	featureNamedPort       = "named-port"
 	featureHostPort        = "host-port"
@@ -22,8 +22,11 @@ const (
 	featureAddress         = "requested-address"
 	featureBadImage        = "bad-image"
 	featureInvalidValue    = "invalid-value"
-	featureMissingObject   = "missing-object"
+	FeatureMissingObject   = "missing-object"
 )
+
+// FeatureCommitFail is the feature of a step that makes commits fail.
+const FeatureCommitFail = "commit-fail"
 
 // Features names what the scenario uses, sorted: its verbs (service-update),
 // its flags (network, for --network and --network-add), their values where
@@ -35,7 +38,7 @@ func (s Scenario) Features() []string {
 		all = append(all, step.Features()...)
 	}
 	if s.usesMissing() {
-		all = append(all, featureMissingObject)
+		all = append(all, FeatureMissingObject)
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
@@ -65,10 +68,10 @@ func (s Step) Features() []string {
 		all[0] = ServiceUpdate.feature()
 	}
 	if s.Race {
-		all = append(all, featureRace)
+		all = append(all, FeatureRace)
 	}
 	if s.Client != 0 {
-		all = append(all, featureClients)
+		all = append(all, FeatureClients)
 	}
 	return all
 }
@@ -76,9 +79,9 @@ func (s Step) Features() []string {
 // AllFeatures lists every name that [Scenario.Features] can give, sorted.
 func AllFeatures() []string {
 	all := []string{
-		featureRace, featureClients, featureDynamicPort, featureNamedPort, featureHostPort,
+		FeatureRace, FeatureClients, featureDynamicPort, featureNamedPort, featureHostPort,
 		featureInvalidPort, featureUnknownProtocol, featureAlias, featureAddress, featureBadImage,
-		featureInvalidValue, featureMissingObject,
+		featureInvalidValue, FeatureMissingObject,
 	}
 	for verb, form := range forms {
 		if verb != SwarmInit && verb != ServiceScale {

@@ -21,7 +21,7 @@ func TestFeatures(t *testing.T) {
 		"network create back\nnetwork rm back\n" + uses + "1": {"missing-object"},
 		uses + "1 --restart-delay -1s":                        {"invalid-value", "missing-object"},
 	} {
-		flaws := slices.DeleteFunc(parse(t, text).Features(), func(f string) bool { return f != featureInvalidValue && f != featureMissingObject })
+		flaws := slices.DeleteFunc(parse(t, text).Features(), func(f string) bool { return f != featureInvalidValue && f != FeatureMissingObject })
 		assert.ElementsMatch(t, want, flaws, text)
 	}
 }

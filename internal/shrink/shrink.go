@@ -40,7 +40,10 @@ const mostTries = 5
 
 // exotic features go first, so that a fault that can be had without them is
 // shown without them.
-var exotic = []string{"clients", "concurrent", "commit-fail", "lose-reply", "race", "step", "leader-stop", "leader-change", missingObject}
+var exotic = []string{
+	scenario.FeatureClients, "concurrent", scenario.FeatureCommitFail, "lose-reply", scenario.FeatureRace, "step",
+	"leader-stop", "leader-change", scenario.FeatureMissingObject,
+}
 
 type shrinker struct {
 	ctx  context.Context

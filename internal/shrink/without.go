@@ -9,7 +9,8 @@ import (
 // Without returns the scenario with no use of a feature, and as little else
 // changed as can be. If that still shows a fault, the fault does not need it.
 func Without(s scenario.Scenario, feature string) scenario.Scenario {
-	if feature == missingObject {
+	// This is the one feature that a scenario gains by losing a step.
+	if feature == scenario.FeatureMissingObject {
 		return withoutMissing(s)
 	}
 	steps := make([]scenario.Step, 0, len(s.Steps))
@@ -27,10 +28,9 @@ func Without(s scenario.Scenario, feature string) scenario.Scenario {
 	return mended(smaller, s)
 }
 
-// missingObject is the one feature that a scenario gains by losing a step.
-const missingObject = "missing-object"
-
-func usesMissing(s scenario.Scenario) bool { return slices.Contains(s.Features(), missingObject) }
+func usesMissing(s scenario.Scenario) bool {
+	return slices.Contains(s.Features(), scenario.FeatureMissingObject)
+}
 
 // mended drops the flags of a variant that name what only the original makes.
 // Otherwise a fault that needs a full network, say, could end up as one that

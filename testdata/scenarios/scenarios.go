@@ -1,4 +1,5 @@
 // Package scenarios holds the bundled suite, so that an installed binary has it.
+// It stands here to embed the files, and is no part of the API.
 package scenarios
 
 import (

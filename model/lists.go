@@ -1,0 +1,75 @@
+package model
+
+import "slices"
+
+// plus and minus change a slice without touching the original.
+
+func plus[E any](s []E, e E) []E { return append(slices.Clip(s), e) }
+
+func minus[E any](s []E, drop func(E) bool) []E { return slices.DeleteFunc(slices.Clone(s), drop) }
+
+func every[E any](s []E, holds func(E) bool) bool {
+	return !slices.ContainsFunc(s, func(e E) bool { return !holds(e) })
+}
+
+func first[E any](s []*E, holds func(*E) bool) *E {
+	if i := slices.IndexFunc(s, holds); i >= 0 {
+		return s[i]
+	}
+	return nil
+}
+
+func repeated[E any, K comparable](s []E, key func(E) K) (k K, twice bool) {
+	if len(s) < 2 {
+		return k, false
+	}
+	seen := make(map[K]bool, len(s))
+	for _, e := range s {
+		if k = key(e); seen[k] {
+			return k, true
+		}
+		seen[k] = true
+	}
+	return k, false
+}
+
+func dropOne[E any](s []E, match func(E) bool) []E {
+	i := slices.IndexFunc(s, match)
+	if i < 0 {
+		return s
+	}
+	return slices.Concat(s[:i], s[i+1:])
+}
+
+// difference compares two multisets. Its results may alias its arguments.
+func difference[E comparable](before, after []E) (gone, come []E) {
+	if len(before) == 0 || len(after) == 0 {
+		return before, after
+	}
+	if slices.Equal(before, after) {
+		return nil, nil
+	}
+	surplus := make(map[E]int, len(before))
+	for _, e := range before {
+		surplus[e]++
+	}
+	for _, e := range after {
+		if surplus[e] == 0 {
+			come = append(come, e)
+		} else {
+			surplus[e]--
+		}
+	}
+	for _, e := range before {
+		if surplus[e] > 0 {
+			surplus[e]--
+			gone = append(gone, e)
+		}
+	}
+	return gone, come
+}
+
+func sameMultiset[E comparable](a, b []E) bool {
+	gone, come := difference(a, b)
+	return len(gone) == 0 && len(come) == 0
+}
