@@ -172,7 +172,7 @@ func (o *Orchestrator) reconcile(tx *store.Tx, s *service) bool {
 		return true
 	}
 	o.setAlarm(&s.alarm, t.wake)
-	if s.stored == nil && len(s.slots) == 0 {
+	if s.stored == nil && s.slots.len() == 0 {
 		delete(o.services, s.id)
 	}
 	return false

@@ -2,7 +2,6 @@ package orchestrator
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/swarmspec/swarmspec/impl/internal/pool"
@@ -17,7 +16,7 @@ type service struct {
 	id spec.ServiceID
 	// stored is nil once the service is removed.
 	stored *store.Service
-	slots  map[slotKey]*slot
+	slots  slots
 	due    queue.Set[*slot]
 	allDue bool
 	alarm  alarm
@@ -27,39 +26,14 @@ type service struct {
 	rollout rollout
 }
 
-// slotKey is a number in a replicated service, and a node in a global one.
-type slotKey struct {
-	number uint64
-	node   spec.NodeID
-}
-
-func keyOf(t *store.Task) slotKey {
-	if t.Slot != 0 {
-		return slotKey{number: t.Slot}
-	}
-	return slotKey{node: t.Node}
-}
-
-type slot struct {
-	slotKey
-	// tasks has the oldest first.
-	tasks []*store.Task
-	alarm alarm
-	seat  seat
-	phase phase
-}
-
 func (s *service) global() bool { return s.stored != nil && s.stored.Spec.Mode == spec.Global }
 
 func (s *service) slot(key slotKey) *slot {
-	sl := s.slots[key]
+	sl := s.slots.get(key)
 	if sl == nil {
 		sl = &slot{slotKey: key}
 		sl.alarm, sl.seat = alarm{service: s, slot: sl}, seat{slot: sl}
-		if s.slots == nil {
-			s.slots = map[slotKey]*slot{}
-		}
-		s.slots[key] = sl
+		s.slots.add(sl)
 	}
 	return sl
 }
@@ -88,16 +62,9 @@ func (s *service) markAllDue(v *store.View) {
 			s.slot(slotKey{node: node.(*store.Node).ID})
 		}
 	}
-	if s.due.Len() == len(s.slots) {
-		return // A new leader has just observed them all, and is spared the sort.
-	}
-	for _, sl := range slices.SortedFunc(maps.Values(s.slots), compareSlots) {
+	for sl := range s.slots.all {
 		s.due.Add(sl)
 	}
-}
-
-func compareSlots(a, b *slot) int {
-	return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.node, b.node))
 }
 
 func (s *service) observeTask(before, current *store.Task) {
@@ -157,7 +124,7 @@ func (t *turn) file(sl *slot) {
 		t.spread.put(&sl.seat, node, slices.ContainsFunc(sl.tasks, running))
 	}
 	if len(sl.tasks) == 0 {
-		delete(t.slots, sl.slotKey)
+		t.slots.remove(sl.slotKey)
 	}
 }
 
