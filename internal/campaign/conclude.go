@@ -25,7 +25,9 @@ func (c *campaign) conclude(cause error) {
 		if !c.wrapUp(d) {
 			unexplained = append(unexplained, string(d.rule))
 		}
-		slices.SortStableFunc(d.findings, func(a, b *finding) int { return cmp.Compare(a.Steps, b.Steps) })
+		slices.SortStableFunc(d.findings, func(a, b *finding) int {
+			return cmp.Or(forced(a.Features)-forced(b.Features), a.Steps-b.Steps)
+		})
 		for _, f := range d.findings {
 			f.Known = c.excuse(f)
 			c.report.Findings = append(c.report.Findings, f.Finding)

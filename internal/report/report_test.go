@@ -119,6 +119,22 @@ WARN ports.sticky-edit (should)
 	assert.Regexp(t, `\nFAIL web: 3 runs, 30 steps, 1 of \d+ rules exercised, 1 failure, 1 warning, 1 known failure\n$`, out)
 }
 
+func TestOnlyARulesFirstFindingsAreToldInFull(t *testing.T) {
+	r := New(false)
+	for _, name := range []string{"a", "b", "c", "unsaved"} {
+		r.Findings = append(r.Findings, Finding{
+			Rule: "ports.unique", Origin: "random run 1", Steps: 1, Script: "service create " + name, Scenario: name + ".swarm",
+		})
+	}
+	r.Findings[3].Scenario = ""
+	r.Conclude()
+	got := text(t, r)
+	assert.Contains(t, got, "service create b")
+	assert.NotContains(t, got, "service create c")
+	assert.Contains(t, got, "FAIL ports.unique (must), also in 1 step: c.swarm")
+	assert.Contains(t, got, "service create unsaved")
+}
+
 func TestALongTimelineKeepsWhatIsMarked(t *testing.T) {
 	events := func(yield func(spec.Event) bool) {
 		for revision := range spec.Revision(1000) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/narrate"
 	"github.com/swarmspec/swarmspec/internal/wire"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 const width = 100
@@ -23,9 +24,7 @@ func (r *Report) WriteText(w io.Writer, coverage bool) error {
 	if r.Runs > 0 {
 		r.writeSkipped(&b)
 	}
-	for i, f := range r.Findings {
-		b.WriteString(f.text(i > 0 && r.Findings[i-1].Rule == f.Rule) + "\n")
-	}
+	r.writeFindings(&b)
 	for _, note := range r.Notes {
 		b.WriteString("note: " + hang(note) + "\n")
 	}
@@ -88,10 +87,31 @@ func (r *Report) writeSkipped(b *strings.Builder) {
 	}
 }
 
+// writeFindings tells a campaign's first few of each rule in full. The others are
+// often the same fault by another road, and are left to their files.
+func (r *Report) writeFindings(b *strings.Builder) {
+	const mostInFull = 2
+	told := map[spec.RuleID]int{}
+	for _, f := range r.Findings {
+		if told[f.Rule] >= mostInFull && f.Verdict != Known && f.Origin != "" && f.Scenario != "" {
+			fmt.Fprintf(b, "%s, also in %s: %s\n  %s\n\n", f.heading(), Count(f.Steps, "step"), hang(f.Scenario), hang(f.Detail))
+			continue
+		}
+		b.WriteString(f.text(told[f.Rule] > 0) + "\n")
+		if f.Verdict != Known {
+			told[f.Rule]++
+		}
+	}
+}
+
+func (f Finding) heading() string {
+	return fmt.Sprintf("%s %s (%s)", strings.ToUpper(string(f.Verdict)), f.Rule, f.Level)
+}
+
 // text gives the rule's sentence too, unless it was just given.
 func (f Finding) text(again bool) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s %s (%s)", strings.ToUpper(string(f.Verdict)), f.Rule, f.Level)
+	b.WriteString(f.heading())
 	if f.Verdict == Known {
 		// Whoever listed it has read it, and wants to hear of what is new.
 		fmt.Fprintf(&b, ", first in %s\n%s", f.Origin, Wrap("  ", f.Known))
