@@ -186,8 +186,7 @@ func (j *judge) mayRun(r *rollout, rep replacement, t *spec.Task) {
 		return
 	}
 	old := j.cluster.Task(rep.old)
-	// A task that its node was never told of has nothing to stop.
-	stopped := old == nil || ended(old) || !assigned(old) || j.stranded(old)
+	stopped := old == nil || ended(old) || !j.mayHaveStarted(old) || j.stranded(old)
 	if j.broken(spec.RuleUpdateOrder, stopped || j.now >= rep.since+stopTimeout-slack) {
 		j.violate(spec.RuleUpdateOrder, "stop-first: the new task of %s was told to run after %s, with the old one still %s",
 			j.cluster.taskName(t), j.now-rep.since, old.State).about(taskRef(t.ID), taskRef(old.ID))

@@ -35,7 +35,9 @@ func (j *judge) taskWritten(old, next *spec.Task) {
 		}
 	}
 	if assigned(next) && !ended(next) && (old == nil || !assigned(old)) && j.target.Can(spec.Log) {
-		j.taskAssigned(next)
+		if j.taskAssigned(next); !live(next) {
+			j.stillborn = j.stillborn.including(next.ID)
+		}
 	}
 	if old != nil {
 		j.taskMoved(old, next)
@@ -84,13 +86,20 @@ func (j *judge) monotonic(old, next *spec.Task) {
 	}
 }
 
+// mayHaveStarted says whether a node was ever asked to run the task, or says
+// that it does.
+func (s *State) mayHaveStarted(t *spec.Task) bool {
+	return assigned(t) && (t.State > spec.TaskAssigned || !s.stillborn.has(t.ID))
+}
+
 func (j *judge) taskDeleted(t *spec.Task) {
-	j.born = j.born.without(t.ID)
+	started := j.mayHaveStarted(t)
+	j.born, j.stillborn = j.born.without(t.ID), j.stillborn.without(t.ID)
 	j.taskGone(t)
 	n := j.cluster.Node(t.Node)
 	// A new leader holds a node unknown for a moment; one that was ready is up.
 	was := orEmpty(j.rest.cluster.Node(t.Node)).State
-	if !assigned(t) || n == nil || n.State == spec.NodeDown || n.State == spec.NodeUnknown && was != spec.NodeReady {
+	if !started || n == nil || n.State == spec.NodeDown || n.State == spec.NodeUnknown && was != spec.NodeReady {
 		return
 	}
 	// A loop may believe the node to be down still.

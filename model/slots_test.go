@@ -208,6 +208,18 @@ var slotClauses = clauses{
 			}
 			h.erase("task:web.1")
 		}},
+		{"it need not end if it was told to stop before it had a node", func(h *history) {
+			h.join("n1")
+			h.create("web", replicas(1))
+			h.make("web.1", running)
+			h.allocate("web.1", "")
+			h.remove("service:web")
+			if h.excused() {
+				h.tell("web.1", removed)
+			}
+			h.schedule("web.1", "n1")
+			h.erase("task:web.1")
+		}},
 		{"it need not end on a node that is down", func(h *history) {
 			h.deploy("n1")
 			if h.remove("service:web"); h.excused() {

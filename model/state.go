@@ -27,6 +27,8 @@ type State struct {
 	slots    table[spec.ServiceID, bySlot[*slotMemory]]
 	// born has the tasks that are still new.
 	born table[spec.TaskID, tick]
+	// stillborn has the tasks that were told to stop before their node knew of them.
+	stillborn set[spec.TaskID]
 	// everUsed has each ingress port that could have leaked.
 	everUsed numberSet[portNumber]
 

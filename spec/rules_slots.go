@@ -54,7 +54,7 @@ var slotsRules = []Rule{
 		Needs: []Ability{Log},
 		Text: "A task on a node that is up is deleted only after it has ended, so that its addresses " +
 			"are not reused under it.",
-		Open: "A task that its node was never sent may be deleted at once.",
+		Open: "A task that was told to stop before its node was sent it never starts, and may be deleted at once.",
 	},
 	{
 		ID: RuleSlotsCleanup, Level: Must, When: []Moment{OnConverged},

@@ -34,7 +34,7 @@ var updateRules = []Rule{
 		Text: "Stop-first: the new task is told to run only once the old one has ended, lost its node " +
 			"or had 60 s. Start-first: the old one is told to stop only once a new one has reported " +
 			"running.",
-		Open: "An old task that its node was never sent has nothing to stop.",
+		Open: "An old task that its node was never asked to run has nothing to stop.",
 	},
 	{
 		ID: RuleUpdateFailureAction, Level: Must, When: []Moment{OnConverged},
