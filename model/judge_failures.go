@@ -117,7 +117,10 @@ func (j *judge) updateStateWritten(old, next *spec.Service) {
 		action = spec.FailureRollback
 		j.automaticRollback(old, next)
 		defer func() { j.window = window{} }()
-	case !paused(next) || paused(old):
+	case paused(old):
+		j.pauseKept(next)
+		return
+	case !paused(next):
 		return
 	case next.Update == spec.RollbackPaused:
 		j.rollbackPaused(next)
@@ -134,6 +137,16 @@ func (j *judge) updateStateWritten(old, next *spec.Service) {
 	}
 	acted := *r
 	acted.failures.acted, j.window.rollout = true, &acted
+}
+
+// pauseKept judges only a pause that the rollout has earned: another may be a
+// late word on an older spec.
+func (j *judge) pauseKept(s *spec.Service) {
+	r := j.window.rollout
+	if r != nil && r.service.ID == s.ID && r.failures.acted && j.broken(spec.RuleUpdateFailureAction, paused(s)) {
+		j.violate(spec.RuleUpdateFailureAction, "service %s was paused, and is now %s, though nobody updated it",
+			s.Spec.Name, s.Update).about(serviceRef(s.ID))
+	}
 }
 
 func (j *judge) automaticRollback(old, next *spec.Service) {

@@ -204,6 +204,12 @@ var updateClauses = clauses{
 			h.botch("web.1")
 			h.convergeAs(pick(h, spec.UpdateCompleted, spec.UpdatePaused))
 		}},
+		{"a pause lasts", func(h *history) {
+			h.roll("n1", noRestarts)
+			h.botch("web.1")
+			h.status("web", spec.UpdatePaused)
+			h.convergeAs(pick(h, spec.UpdateCompleted, spec.UpdatePaused))
+		}},
 		{"a task that ends within the monitor period counts", func(h *history) {
 			h.failsAfter(4*time.Second, spec.UpdateConfig{})
 			h.convergeAs(pick(h, spec.UpdateCompleted, spec.UpdatePaused))
