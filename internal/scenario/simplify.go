@@ -69,7 +69,8 @@ func (s Scenario) replacing(from, to int, steps ...Step) Scenario {
 }
 
 // Simpler lists the steps that are one simplification away, boldest first: a
-// flag dropped, settling in place of racing, a plainer verb, a lower value.
+// flag dropped, settling in place of racing, a plainer verb, a lower value, a
+// plainer flag.
 func (s Step) Simpler() []Step {
 	var variants []Step
 	add := func(change func(*Step)) {
@@ -104,6 +105,13 @@ func (s Step) Simpler() []Step {
 			})
 		}
 	}
+	// Many faults need just any update that replaces tasks. Written alike, they
+	// are reported once.
+	if s.Verb == ServiceUpdate && len(s.Args) <= 2 && !Force.In(s.Args) {
+		for i := range s.Args {
+			add(func(v *Step) { v.Args = slices.Concat(s.Args[:i], s.Args[i+1:], Args{Force.Is(Set{})}) })
+		}
+	}
 	return variants
 }
 
@@ -131,6 +139,8 @@ func (a Arg) simpler() []Value {
 			add(d < v, d)
 		}
 		add(v < 0, time.Duration(0))
+	case spec.TaskState:
+		add(v > spec.TaskRunning && v != spec.TaskFailed, spec.TaskFailed)
 	case Ratio:
 		add(v != 0, Ratio(0))
 	case Port:

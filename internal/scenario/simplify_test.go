@@ -27,7 +27,14 @@ func TestSimplerSteps(t *testing.T) {
 		"service update web --replicas 5 --publish-add 1:2/udp &",
 		"service update web --replicas 6 --publish-add 1:2 &",
 		"service update web --replicas 6 --publish-add 2/udp &",
+		"service update web --publish-add 1:2/udp --force &",
+		"service update web --replicas 6 --force &",
 	}, printed(step.Simpler()))
+}
+
+func TestEveryEndOfATaskLeadsToFailed(t *testing.T) {
+	assert.Equal(t, []string{"task report web.1 failed"}, printed(parse(t, "task report web.1 rejected").Steps[0].Simpler()))
+	assert.Empty(t, parse(t, "task report web.1 failed").Steps[0].Simpler())
 }
 
 func TestAnInvalidValueHasAValidVariant(t *testing.T) {
