@@ -25,7 +25,6 @@ func (r *Run) together(steps []scenario.Step) {
 		byClient[step.Client] = append(byClient[step.Client], i)
 	}
 	outcomes := make([]Outcome, len(steps))
-	r.overlapped = true
 	r.start = newGate(len(byClient))
 	var done sync.WaitGroup
 	for _, own := range byClient {

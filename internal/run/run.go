@@ -36,7 +36,7 @@ type Result struct {
 	// Inconclusive says why the run, if it found nothing, is no pass.
 	Inconclusive string
 	Crash        *spec.Crash
-	// Order is the verdict on the order of calls, if any overlapped.
+	// Order is the verdict on the order of calls, if the run let them overlap.
 	Order *linearizability.Result
 }
 
@@ -121,7 +121,7 @@ type Run struct {
 
 	last         Outcome
 	skipped      int
-	overlapped   bool
+	concurrent   bool
 	inconclusive string
 }
 
@@ -142,6 +142,7 @@ func newRun(ctx context.Context, sys spec.System, hello spec.Hello, opts Options
 // setUp makes the ingress network and the nodes by ordinary calls, so that the
 // model judges those too.
 func (r *Run) setUp(concurrent bool) {
+	r.concurrent = concurrent
 	settings := r.scenario.Settings
 	pool := scenario.Pool.Or(settings, scenario.DefaultPool)
 	r.demand(spec.Request{Op: spec.OpReset, Cluster: &spec.ClusterConfig{
@@ -234,7 +235,7 @@ func (r *Run) Finish() (Result, error) {
 	}
 	r.close()
 	var order *linearizability.Result
-	if r.overlapped && r.err == nil && r.hello.Covers(spec.AreaAPI) {
+	if r.concurrent && r.err == nil && r.hello.Covers(spec.AreaAPI) {
 		order = r.checkOrder()
 	}
 	if closing || r.observed.violations < len(r.violations) {
