@@ -9,12 +9,25 @@ in_modules() {
   done
 }
 
-# tool PACKAGE VERSION prints the path of a Go program, and builds it if need
-# be. Tools stay out of go.mod so that importers do not inherit their modules.
+# Tools stay out of go.mod so that importers do not inherit their modules.
+tools=${SWARMSPEC_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/swarmspec}
+
+# tool PACKAGE VERSION prints the path of a Go program, and builds it if need be.
 tool() {
-  local dir=${SWARMSPEC_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/swarmspec}/${1##*/}-$2
+  local dir=$tools/${1##*/}-$2
   [ -x "$dir/${1##*/}" ] || GOBIN=$dir go install "$1@$2" >&2 || return
   echo "$dir/${1##*/}"
+}
+
+# prebuilt NAME VERSION prints the path of conda-forge's build of a program,
+# and fetches it if need be. It fails where there is no micromamba.
+prebuilt() {
+  local dir=$tools/$1-$2-prebuilt
+  if [ ! -x "$dir/bin/$1" ]; then
+    command -v micromamba >/dev/null || return
+    micromamba create -qy -p "$dir" --override-channels -c conda-forge "$1=$2" >&2 || return
+  fi
+  echo "$dir/bin/$1"
 }
 
 # scratch makes the folder $work, which goes when the script ends.
