@@ -68,27 +68,35 @@ func BenchmarkRanked(b *testing.B) {
 	}
 }
 
-// BenchmarkVerify does what swarmspec verify does, to a million commits on
-// three services. The history comes through a pipe, and its making is included.
+// BenchmarkVerify includes making the history, a million commits on three services.
 func BenchmarkVerify(b *testing.B) {
-	const commits = 1_000_000
 	for b.Loop() {
-		in, out := io.Pipe()
-		go func() { out.CloseWithError(writeCommits(out, commits)) }()
-		r := history.NewReader(in)
-		state, order := model.New(), linearizability.NewChecker(linearizability.Options{})
-		for e := range r.Events() {
-			var verdict model.Verdict
-			if state, verdict = model.Step(state, e); len(verdict.Violations) > 0 {
-				b.Fatal(verdict.Violations)
-			}
-			order.Add(e)
-		}
-		require.NoError(b, r.Err())
-		require.GreaterOrEqual(b, state.Cluster().Revision(), spec.Revision(commits))
-		require.Equal(b, linearizability.Linearizable, order.Finish(b.Context()).Outcome)
+		verifyCommits(b, 1_000_000)
 	}
 	reportMemory(b, 256)
+}
+
+// CI runs no benchmarks, so it would not notice this history turning illegal.
+func TestBenchmarkHistoryVerifies(t *testing.T) { verifyCommits(t, 1000) }
+
+// verifyCommits does what swarmspec verify does, to a history that comes through a pipe.
+func verifyCommits(tb testing.TB, commits spec.Revision) {
+	tb.Helper()
+	in, out := io.Pipe()
+	defer in.Close()
+	go func() { out.CloseWithError(writeCommits(out, commits)) }()
+	r := history.NewReader(in)
+	state, order := model.New(), linearizability.NewChecker(linearizability.Options{})
+	for e := range r.Events() {
+		var verdict model.Verdict
+		if state, verdict = model.Step(state, e); len(verdict.Violations) > 0 {
+			tb.Fatal(verdict.Violations)
+		}
+		order.Add(e)
+	}
+	require.NoError(tb, r.Err())
+	require.GreaterOrEqual(tb, state.Cluster().Revision(), commits)
+	require.Equal(tb, linearizability.Linearizable, order.Finish(tb.Context()).Outcome)
 }
 
 // writeCommits creates, updates and removes services, with no barrier at which

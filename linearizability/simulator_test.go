@@ -22,7 +22,7 @@ type simulation struct {
 
 var hello = spec.Hello{
 	Protocol:  1,
-	Areas:     []spec.Area{spec.AreaAPI, spec.AreaPorts, spec.AreaUpdate, spec.AreaAssign},
+	Areas:     []spec.Area{spec.AreaAPI, spec.AreaPorts, spec.AreaSlots, spec.AreaUpdate, spec.AreaAssign},
 	Abilities: []spec.Ability{spec.Log, spec.Concurrent},
 }
 
