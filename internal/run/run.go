@@ -225,8 +225,8 @@ func (r *Run) report(index int, step scenario.Step, outcome Outcome) {
 	}
 }
 
-// Finish converges, probes for leaks, checks the order of calls that
-// overlapped, and returns what the run found. Errors are as for [Scenario].
+// Finish converges, probes for leaks, checks the order of calls if they could
+// overlap, and returns what the run found. Errors are as for [Scenario].
 func (r *Run) Finish() (Result, error) {
 	r.step = len(r.scenario.Steps)
 	closing := !r.over()

@@ -328,6 +328,11 @@ func TestClientsOverlapAndTheirOrderIsChecked(t *testing.T) {
 	assert.GreaterOrEqual(t, result.Exercised[spec.RuleAPILinearizable], 3)
 }
 
+func TestOrderIsCheckedThoughNoClientHasActed(t *testing.T) {
+	assert.NotNil(t, play(t, reference(t), "swarm init --concurrent\nservice create web", run.Options{}).Order)
+	assert.Nil(t, play(t, reference(t), "service create web", run.Options{}).Order)
+}
+
 // modest declares only some areas and abilities, and holds the runner to them.
 func modest(t *testing.T, areas []spec.Area, abilities ...spec.Ability) spec.System {
 	hello := spec.Hello{Protocol: spec.ProtocolVersion, Areas: areas, Abilities: abilities}
