@@ -41,9 +41,9 @@ var updateRules = []Rule{
 		Needs: []Ability{Log, Clock},
 		Text: "When new tasks that ended before running, or within the monitor period of it, exceed the " +
 			"ratio of the slots to update, the action (pause, continue, rollback) is taken, and not " +
-			"otherwise. A pause lasts until the next update. If the delay is as long as the monitor, failures up to delay + 1 s may count. " +
-			"One more slot per lane may start meanwhile. A leader change may forget failures and cut " +
-			"the monitor short.",
+			"otherwise. A pause lasts until the next update. If the delay is as long as the monitor, " +
+			"failures up to delay + 1 s may count. One more slot per lane may start meanwhile. A leader " +
+			"change may forget failures and cut the monitor short.",
 		Open: "Restarts and scale-up tasks may count as new tasks; only the updater's own must. A " +
 			"failure within half a second of the monitor's end may count or not.",
 	},
