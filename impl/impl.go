@@ -15,6 +15,7 @@ package impl
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/swarmspec/swarmspec/impl/internal/control"
@@ -102,7 +103,7 @@ func hello() *spec.Hello {
 		Protocol:  spec.ProtocolVersion,
 		Name:      "reference",
 		Areas:     spec.Areas(),
-		Abilities: spec.Abilities(),
+		Abilities: spec.Abilities()[:slices.Index(spec.Abilities(), spec.Containers)],
 		Limits:    spec.Limits{Replicas: control.MaxReplicas, Parallelism: control.MaxParallelism},
 	}
 }

@@ -30,7 +30,9 @@ func (s *TaskSpec) Equal(o *TaskSpec) bool {
 		slices.EqualFunc(s.Networks, o.Networks, NetworkRef.Equal) &&
 		slices.Equal(s.Secrets, o.Secrets) && slices.Equal(s.Configs, o.Configs) &&
 		slices.Equal(s.Resources, o.Resources) && s.Placement.Equal(o.Placement) &&
-		s.Reservations == o.Reservations && slices.Equal(s.Mounts, o.Mounts) && s.Opaque == o.Opaque
+		s.Reservations == o.Reservations && slices.Equal(s.Mounts, o.Mounts) && s.Opaque == o.Opaque &&
+		slices.Equal(s.Generic, o.Generic) && slices.Equal(s.VolumeDrivers, o.VolumeDrivers) &&
+		s.LogDriver == o.LogDriver && s.Container == o.Container
 }
 
 // Equal reports whether two placements say the same. Either may be nil.
@@ -48,7 +50,8 @@ func (d *NodeDescription) Equal(o *NodeDescription) bool {
 		return d == o
 	}
 	return d.Hostname == o.Hostname && d.Address == o.Address && d.Platform == o.Platform &&
-		d.Capacity == o.Capacity && maps.Equal(d.EngineLabels, o.EngineLabels) && maps.Equal(d.Topology, o.Topology)
+		d.Capacity == o.Capacity && maps.Equal(d.EngineLabels, o.EngineLabels) && maps.Equal(d.Topology, o.Topology) &&
+		slices.Equal(d.Generic, o.Generic) && slices.Equal(d.Plugins, o.Plugins)
 }
 
 // Equal reports whether two specs say the same. Either may be nil.
@@ -88,7 +91,7 @@ func (a Attachment) Equal(o Attachment) bool {
 
 // Equal reports whether two payloads say the same.
 func (p Payload) Equal(o Payload) bool {
-	return p.Size == o.Size && p.Digest == o.Digest && bytes.Equal(p.Bytes, o.Bytes)
+	return p.Size == o.Size && p.Digest == o.Digest && p.For == o.For && bytes.Equal(p.Bytes, o.Bytes)
 }
 
 func (c *UpdateConfig) equal(o *UpdateConfig) bool {

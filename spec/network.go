@@ -23,6 +23,12 @@ type NetworkSpec struct {
 	Name    string            `json:"name,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Ingress bool              `json:"ingress,omitempty"`
+	// Attachable lets plain containers join the network. The ingress network
+	// cannot be attachable.
+	Attachable bool `json:"attachable,omitempty"`
+	// Driver names a network plugin that stands in for the overlay driver. Such
+	// a network is allocated just as an overlay is.
+	Driver string `json:"driver,omitempty"`
 	// Subnets, if empty, asks for one subnet from the cluster's pool.
 	Subnets []SubnetSpec `json:"subnets,omitempty"`
 }

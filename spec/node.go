@@ -16,7 +16,8 @@ type Node struct {
 // NodeSpec is a node as the operator wants it.
 type NodeSpec struct {
 	Availability Availability `json:"availability,omitempty"`
-	// Role matters only to constraints, and a change of it holds at once.
+	// Role matters to constraints, and to a system with [Managers]. A change of
+	// it holds at once.
 	Role   Role   `json:"role,omitempty"`
 	Labels Labels `json:"labels,omitzero"`
 }
@@ -31,4 +32,8 @@ type NodeDescription struct {
 	// Topology is where the node is, as storage plugins see it. A node with
 	// none reaches every volume.
 	Topology Topology `json:"topology,omitempty"`
+	// Generic has, for each kind of resource, one count or any number of names.
+	Generic []GenericResource `json:"generic,omitempty"`
+	// Plugins are all that the node has. An empty list means [BuiltinPlugins].
+	Plugins []Plugin `json:"plugins,omitempty"`
 }

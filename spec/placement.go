@@ -1,5 +1,7 @@
 package spec
 
+import "strconv"
+
 // Placement says where a task may run, and where it had better.
 type Placement struct {
 	// Constraints must all hold of the node. Each is KEY==VALUE or KEY!=VALUE,
@@ -32,6 +34,23 @@ type Resources struct {
 	NanoCPUs int64 `json:"nano_cpus,omitempty"`
 	// Memory is in bytes.
 	Memory int64 `json:"memory,omitempty"`
+}
+
+// GenericResource is an amount of something that a node has, such as GPUs:
+// either Count of a kind, or the one that is called Name. A task spec reserves
+// only by count, and each kind once.
+type GenericResource struct {
+	Kind  string `json:"kind"`
+	Count int64  `json:"count,omitempty"`
+	Name  string `json:"name,omitempty"`
+}
+
+// String is the resource as Docker's --generic-resource takes it.
+func (r GenericResource) String() string {
+	if r.Name != "" {
+		return r.Kind + "=" + r.Name
+	}
+	return r.Kind + "=" + strconv.FormatInt(r.Count, 10)
 }
 
 // A reservation that is not zero is at least this large.

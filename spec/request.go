@@ -30,7 +30,8 @@ const (
 	OpCreate Op = "create"
 	// OpGet (Kind, Object) replies with the object.
 	OpGet Op = "get"
-	// OpList (Kind) replies with all objects of a kind, as of one moment.
+	// OpList (Kind, Filter) replies with all objects of a kind, or with those
+	// that the filter lets through, as of one moment.
 	OpList Op = "list"
 	// OpUpdate (Kind, Object, Version, its spec, Rollback) replaces the spec
 	// of a service, node or volume, and replies with the object as written.
@@ -39,6 +40,9 @@ const (
 	// force a volume must have no publications, and may be only marked as
 	// [Volume.Removing]. Outside [AreaMounts] its removal is always forced.
 	OpRemove Op = "remove"
+	// OpConfigure (Settings) replaces the cluster's settings. It is logged as a
+	// commit with no changes.
+	OpConfigure Op = "configure"
 )
 
 // The outside world. While the leader is stopped these may be refused as
@@ -51,7 +55,7 @@ const (
 	// OpLose (Node) makes a node down, as if its heartbeats had stopped, and
 	// ends its stream. It stays down, also under a new leader, until OpJoin.
 	OpLose Op = "lose"
-	// OpReport (Node, Object, State) is an agent's report on a task. One on
+	// OpReport (Node, Object, State, Error) is an agent's report on a task. One on
 	// another node's task is refused; one that is stale, or on a task that
 	// does not exist, is refused or ignored. An agent knows nothing of its own
 	// tasks before they are assigned.
@@ -70,6 +74,12 @@ const (
 	// volume, which moves from pending-node-unpublish to pending-unpublish.
 	// In any other state it is refused or ignored.
 	OpUnpublished Op = "unpublished"
+	// OpAttach (Node, Container) is a ready node's request for an address for a
+	// plain container. It makes, at once, a task that has no service.
+	OpAttach Op = "attach"
+	// OpDetach (Node, Object) is a ready node's word that a plain container is
+	// gone. It deletes the container's task, at once.
+	OpDetach Op = "detach"
 )
 
 // Time. The replies to these four, and only these, carry the notices not yet
@@ -120,6 +130,9 @@ type Request struct {
 	Rollback bool `json:"rollback,omitempty"`
 	Force    bool `json:"force,omitempty"`
 
+	Filter   *Filter   `json:"filter,omitempty"`
+	Settings *Settings `json:"settings,omitempty"`
+
 	Service  *ServiceSpec `json:"service,omitempty"`
 	Network  *NetworkSpec `json:"network,omitempty"`
 	NodeSpec *NodeSpec    `json:"node_spec,omitempty"`
@@ -130,6 +143,8 @@ type Request struct {
 	Node         NodeID           `json:"node,omitempty"`
 	Description  *NodeDescription `json:"description,omitempty"`
 	State        TaskState        `json:"state,omitempty"`
+	Error        string           `json:"error,omitempty"`
+	Container    *Container       `json:"container,omitempty"`
 	Answer       *DriverAnswer    `json:"answer,omitempty"`
 	Info         *VolumeInfo      `json:"info,omitempty"`
 	Publications []Publication    `json:"publications,omitempty"`
@@ -157,4 +172,14 @@ type ClusterConfig struct {
 	Verbose bool `json:"verbose,omitempty"`
 	// SlowStop asks a [Live] system for containers that take their time to stop.
 	SlowStop bool `json:"slow_stop,omitempty"`
+}
+
+// Settings are what "docker swarm update" changes. A cluster starts with the
+// history limit of its [ClusterConfig], and with no log driver.
+type Settings struct {
+	// HistoryLimit is at least 1. A slot is held to a lower limit only from its
+	// next task on.
+	HistoryLimit int `json:"history_limit"`
+	// LogDriver is for new tasks whose spec names none.
+	LogDriver string `json:"log_driver,omitempty"`
 }

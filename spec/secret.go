@@ -1,5 +1,7 @@
 package spec
 
+import "slices"
+
 // A secret or config of this many bytes is too large.
 const (
 	SecretSizeLimit = 500 << 10
@@ -43,13 +45,32 @@ type Payload struct {
 	Bytes  []byte `json:"bytes,omitempty"`
 	Size   int    `json:"size,omitempty"`
 	Digest string `json:"digest,omitempty"`
+	// For is the task that a driver made the value for, if the value says so.
+	// Size and Digest are then those of the part before [ForTask].
+	For TaskID `json:"for,omitempty"`
 }
 
-// DriverAnswer is what a secret driver answers from now on, for every secret
-// and task. A driver that was never given an answer fails.
+// DriverAnswer is what a secret driver answers from now on, for every secret.
+// A driver that was never given an answer fails.
 type DriverAnswer struct {
 	Driver     string  `json:"driver"`
 	Value      Payload `json:"value,omitzero"`
 	DoNotReuse bool    `json:"do_not_reuse,omitempty"`
 	Fail       bool    `json:"fail,omitempty"`
+	// PerTask makes the value differ for each task that asks.
+	PerTask bool `json:"per_task,omitempty"`
+}
+
+// ForTask stands between a driver's value and the ID of the task that it is for.
+const ForTask = " for task "
+
+// ValueFor is what the driver gives when it is asked on behalf of a task. With
+// PerTask, that is the value, [ForTask] and the task's ID. A value that is
+// empty, or half the size limit or more, is always given as it is.
+func (a DriverAnswer) ValueFor(task TaskID) []byte {
+	value := a.Value.Bytes
+	if !a.PerTask || len(value) == 0 || len(value) >= SecretSizeLimit/2 {
+		return value
+	}
+	return slices.Concat(value, []byte(ForTask), []byte(task))
 }

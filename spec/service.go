@@ -15,6 +15,8 @@ type Service struct {
 	// Endpoint may be absent while there is nothing in it.
 	Endpoint *Endpoint   `json:"endpoint,omitempty"`
 	Update   UpdateState `json:"update,omitempty"`
+	// UpdateMessage says in words how the update came to that state.
+	UpdateMessage string `json:"update_message,omitempty"`
 	// Iteration tells the runs of a job apart. It rises with each update, by
 	// any amount, and is zero if the service is no job.
 	Iteration uint64 `json:"iteration,omitempty"`

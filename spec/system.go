@@ -141,6 +141,28 @@ const (
 	AnySubnet Ability = "any-subnet"
 	// Restore: [OpReset] may bring objects.
 	Restore Ability = "restore"
+	// Containers: networks may be attachable, and [OpAttach] and [OpDetach] work.
+	Containers Ability = "containers"
+	// TaskSecrets: a secret driver may answer each task differently. See
+	// [DriverAnswer.ValueFor].
+	TaskSecrets Ability = "task-secrets"
+	// ClusterSettings: [OpConfigure] works, and tasks have a [Task.LogDriver].
+	ClusterSettings Ability = "settings"
+	// StatusMessages: there are [Service.UpdateMessage] and [Task.Error], and an
+	// agent's report may bring an error.
+	StatusMessages Ability = "status-messages"
+	// GenericResources: nodes offer, and tasks reserve, a [GenericResource].
+	GenericResources Ability = "generic-resources"
+	// Plugins: nodes list their plugins, and task specs and networks name the
+	// drivers that they need.
+	Plugins Ability = "plugins"
+	// NodeAddresses: agents wait, as Docker's do, until their node has an
+	// address on each overlay network of a task before they start it.
+	NodeAddresses Ability = "node-addresses"
+	// Managers: a manager cannot be removed, and the last cannot be demoted.
+	Managers Ability = "managers"
+	// Filters: [OpList] takes a [Filter].
+	Filters Ability = "filters"
 )
 
 // Abilities returns every [Ability].
@@ -148,6 +170,8 @@ func Abilities() []Ability {
 	return []Ability{
 		Log, Clock, Concurrent, Stepping, LeaderChange, CommitFailure,
 		SecretDrivers, Volumes, OpaqueSpecs, AnySubnet, Restore,
+		Containers, TaskSecrets, ClusterSettings, StatusMessages, GenericResources,
+		Plugins, NodeAddresses, Managers, Filters,
 	}
 }
 

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// Task is one attempt to run a service's container.
+// Task is one attempt to run a service's container. A task with no service
+// holds the address of a plain [Container].
 type Task struct {
 	ID      TaskID    `json:"id"`
 	Version Version   `json:"version,omitempty"`
@@ -28,6 +29,25 @@ type Task struct {
 	Iteration uint64 `json:"iteration,omitempty"`
 	// Volumes has the volume chosen for each mount, once the task is assigned.
 	Volumes []VolumeUse `json:"volumes,omitempty"`
+	// Generic is what the task was given of its node, once it is assigned: a
+	// count where the node has a count, and names where it has names.
+	Generic []GenericResource `json:"generic,omitempty"`
+	// LogDriver is that of the spec, or else the one that the cluster's
+	// [Settings] had when the task was made.
+	LogDriver string `json:"log_driver,omitempty"`
+	// Error says in words why the task failed, was rejected or waits. Like the
+	// state, it is part of the task's status.
+	Error string `json:"error,omitempty"`
+}
+
+// Container is a plain container, which "docker run" starts on a node. Its task
+// has that node from the start, is desired running, and has a spec with only
+// the container's name and its one network.
+type Container struct {
+	Name    string    `json:"name"`
+	Network NetworkID `json:"network"`
+	// Address, if given, is the address that the container must get.
+	Address netip.Addr `json:"address,omitzero"`
 }
 
 // TaskSpec is the part of a service's spec that each task runs.
@@ -47,6 +67,14 @@ type TaskSpec struct {
 	// Placement, if absent, means the same as an empty block.
 	Placement    *Placement `json:"placement,omitempty"`
 	Reservations Resources  `json:"reservations,omitzero"`
+	// Generic is reserved like CPU and memory.
+	Generic []GenericResource `json:"generic,omitempty"`
+	// VolumeDrivers, which are those of the task's other volumes, and LogDriver
+	// must be among the plugins of its node.
+	VolumeDrivers []string `json:"volume_drivers,omitempty"`
+	LogDriver     string   `json:"log_driver,omitempty"`
+	// Container is the name of a plain container. No service's spec has one.
+	Container string `json:"container,omitempty"`
 	// Mounts are the task's cluster volumes.
 	Mounts []Mount `json:"mounts,omitempty"`
 	// Opaque stands for the rest of the spec: environment, command, other

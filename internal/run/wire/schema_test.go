@@ -46,6 +46,7 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 		reflect.TypeFor[spec.Kind]():        oneOf(append(spec.Kinds(), "")),
 		reflect.TypeFor[spec.Op]():          oneOf(wire.Ops),
 		reflect.TypeFor[spec.MessageType](): oneOf(wire.MessageTypes),
+		reflect.TypeFor[spec.PluginType]():  oneOf([]spec.PluginType{spec.VolumePlugin, spec.NetworkPlugin, spec.LogPlugin}),
 		reflect.TypeFor[spec.Protocol](): {
 			Type: "string", Pattern: "^(tcp|udp|sctp|[0-9]*)$", Default: json.RawMessage(`"tcp"`),
 			Description: "A number is a protocol that Swarm does not know.",

@@ -19,6 +19,7 @@ var (
 		spec.OpJoin, spec.OpLose, spec.OpReport, spec.OpConnect, spec.OpDisconnect, spec.OpDriver,
 		spec.OpPublish, spec.OpUnpublished, spec.OpPoll, spec.OpStep, spec.OpSettle, spec.OpAdvance,
 		spec.OpTouch, spec.OpStop, spec.OpStart, spec.OpFail,
+		spec.OpConfigure, spec.OpAttach, spec.OpDetach,
 	}
 	MessageTypes = []spec.MessageType{spec.Complete, spec.Incremental, spec.Closed}
 
