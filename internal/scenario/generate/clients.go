@@ -19,16 +19,16 @@ func (g *Generator) sharedName(kind spec.Kind) string {
 
 // prepareClients gives a concurrent run something to fight over and to observe.
 func (g *Generator) prepareClients() {
-	g.traits |= reads | removals
-	g.traits &^= manySlots | crowdedRange | oddPayloads
+	g.traits.add(reads, removals)
+	g.traits.remove(manySlots, crowdedRange, oddPayloads)
 	if g.hello.Covers(port) && !g.oneIn(4) {
-		g.traits |= namedPorts
+		g.traits.add(namedPorts)
 	}
 	if g.oneIn(2) {
-		g.traits |= lostReplies
+		g.traits.add(lostReplies)
 	}
 	if g.hello.Can(spec.CommitFailure) && g.oneIn(4) {
-		g.traits |= failedCommits
+		g.traits.add(failedCommits)
 	}
 	g.untilClients = g.between(0, 4)
 }

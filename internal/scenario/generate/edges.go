@@ -64,7 +64,7 @@ func (g *Generator) extremeSize(d *draft) {
 // endlessTimer gives a new service the longest timer there is, sets the timer off,
 // and removes the service, since no run could converge with it.
 func (g *Generator) endlessTimer() {
-	if !g.hello.Can(spec.Clock) || !g.has(replicas) || g.has(failedCommits|lostReplies) {
+	if !g.hello.Can(spec.Clock) || !g.has(replicas) || g.has(failedCommits, lostReplies) {
 		return
 	}
 	const name = "patient"
@@ -114,8 +114,8 @@ func (g *Generator) blankBlock(d *draft) {
 			blocks = append(blocks, block, block)
 		}
 	}
-	s, rolls := d.spec(), g.has(rollouts|rolloutSettings) && !d.mode().IsJob()
-	consider(scenario.EndpointBlock, g.has(ports|networks), len(d.ports()) > 0 || d.dnsrr())
+	s, rolls := d.spec(), g.has(rollouts, rolloutSettings) && !d.mode().IsJob()
+	consider(scenario.EndpointBlock, g.has(dynamicPorts, namedPorts, hostPorts, networks), len(d.ports()) > 0 || d.dnsrr())
 	consider(scenario.RestartBlock, g.has(replicas), s.Task.Restart != nil)
 	consider(scenario.UpdateBlock, rolls, s.Update != nil)
 	consider(scenario.RollbackBlock, rolls, s.Rollback != nil)

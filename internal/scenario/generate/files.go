@@ -120,7 +120,7 @@ func (g *Generator) sameFile(d *draft) {
 		if !g.has(secrets) || g.sometimes(configs, 2) {
 			kind, flag = spec.KindConfig, scenario.Config
 		}
-		if name, ok := g.usable(kind); ok && g.has(secrets|configs) {
+		if name, ok := g.usable(kind); ok && g.has(secrets, configs) {
 			d.set(flag.Is(scenario.File{Source: name, Target: "shared"}))
 		}
 	}

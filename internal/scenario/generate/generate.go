@@ -36,7 +36,7 @@ type Generator struct {
 	hello spec.Hello
 	offer scenario.Offer
 	// traits are what the run may do, and aimed those that serve its areas.
-	traits, aimed trait
+	traits, aimed traitSet
 	// A narrow run has one aim and few other traits, and keeps to a few moves.
 	narrow, racing bool
 	settings       scenario.Args
@@ -87,10 +87,10 @@ func New(choices Choices, opts Options) *Generator {
 		}
 	}
 	for _, m := range moves {
-		g.moveWeights = append(g.moveWeights, g.emphasis(m.trait, m.weight))
+		g.moveWeights = append(g.moveWeights, g.emphasis(m.traits, m.weight))
 	}
 	for _, f := range parts {
-		g.partWeights = append(g.partWeights, g.emphasis(f.trait, f.weight))
+		g.partWeights = append(g.partWeights, g.emphasis(f.traits, f.weight))
 	}
 	g.drawSettings()
 	if opts.Steps == 0 {
@@ -101,11 +101,11 @@ func New(choices Choices, opts Options) *Generator {
 
 // emphasis makes what a run aims at, and a few things at random, far more likely
 // than the rest.
-func (g *Generator) emphasis(t trait, weight int) int {
-	if !g.has(t) {
+func (g *Generator) emphasis(needed anyOf, weight int) int {
+	if !g.allows(needed) {
 		return 0
 	}
-	if t&g.aimed != 0 {
+	if g.aimed.hasAny(needed...) {
 		weight *= 3
 	}
 	if g.narrow {
@@ -141,7 +141,7 @@ func (g *Generator) Next(view run.View) []scenario.Step {
 func (g *Generator) Moves() []string {
 	var names []string
 	for _, m := range moves {
-		if g.has(m.trait) {
+		if g.allows(m.traits) {
 			names = append(names, m.name)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 // move is one thing that a run can do next.
 type move struct {
 	name   string
-	trait  trait
+	traits anyOf
 	sort   sort
 	weight int
 	draw   func(*Generator)
@@ -55,58 +55,58 @@ func init() {
 	moves = []move{
 		{"create a service", always, creation, 14, (*Generator).createService},
 		{"update a service", always, edit, 22, (*Generator).updateService},
-		{"scale a service", scaling, edit | release, 12, (*Generator).scaleService},
-		{"replace a service's tasks", rollouts | jobs, edit | rollout, 6, (*Generator).replaceTasks},
-		{"change how a service updates", rolloutSettings, edit, 3, (*Generator).changeRollout},
+		{"scale a service", anyOf{scaling}, edit | release, 12, (*Generator).scaleService},
+		{"replace a service's tasks", anyOf{rollouts, jobs}, edit | rollout, 6, (*Generator).replaceTasks},
+		{"change how a service updates", anyOf{rolloutSettings}, edit, 3, (*Generator).changeRollout},
 		{"change a service's ports", ports, edit, 8, (*Generator).changePorts},
-		{"change a service's placement", placed, edit | rollout, 8, (*Generator).changePlacement},
-		{"have a service give something up", ports | networks | secrets | configs | mounts, edit | release | loss, 5, (*Generator).giveUp},
-		{"roll a service back", rollbacks, edit | undo, 5, (*Generator).rollBackService},
-		{"remove a service", removals, release, 4, (*Generator).removeService},
-		{"tear a stack down", removals, release, 4, (*Generator).tearDown},
+		{"change a service's placement", anyOf{placed}, edit | rollout, 8, (*Generator).changePlacement},
+		{"have a service give something up", anyOf{dynamicPorts, namedPorts, hostPorts, networks, secrets, configs, mounts}, edit | release | loss, 5, (*Generator).giveUp},
+		{"roll a service back", anyOf{rollbacks}, edit | undo, 5, (*Generator).rollBackService},
+		{"remove a service", anyOf{removals}, release, 4, (*Generator).removeService},
+		{"tear a stack down", anyOf{removals}, release, 4, (*Generator).tearDown},
 
-		{"create a network", networks, creation, 6, (*Generator).createNetwork},
-		{"remove a network", networks, release, 2, (*Generator).removeNetwork},
-		{"replace the ingress network", ingressChurn, release, 4, (*Generator).replaceIngress},
+		{"create a network", anyOf{networks}, creation, 6, (*Generator).createNetwork},
+		{"remove a network", anyOf{networks}, release, 2, (*Generator).removeNetwork},
+		{"replace the ingress network", anyOf{ingressChurn}, release, 4, (*Generator).replaceIngress},
 
-		{"join a node", nodeLoss | fewNodes | manySlots | placed | globals, nodeChange, 3, (*Generator).joinNode},
-		{"lose a node", nodeLoss, nodeChange, 6, (*Generator).loseNode},
-		{"drain or pause a node", drains, nodeChange, 6, (*Generator).updateNode},
-		{"relabel a node", constraints | preferences, nodeChange, 9, (*Generator).relabelNode},
-		{"rebuild a node", placed, nodeChange, 3, (*Generator).rebuildNode},
-		{"slow agents down", slowAgents, instruction, 6, (*Generator).slowAgents},
-		{"make agents fail", badImages, instruction, 1, (*Generator).failingAgents},
-		{"report on a task", reports, report, 10, (*Generator).reportTask},
-		{"end the newest task", reports, report | failure, 3, (*Generator).endNewestTask},
+		{"join a node", anyOf{nodeLoss, fewNodes, manySlots, placed, globals}, nodeChange, 3, (*Generator).joinNode},
+		{"lose a node", anyOf{nodeLoss}, nodeChange, 6, (*Generator).loseNode},
+		{"drain or pause a node", anyOf{drains}, nodeChange, 6, (*Generator).updateNode},
+		{"relabel a node", anyOf{constraints, preferences}, nodeChange, 9, (*Generator).relabelNode},
+		{"rebuild a node", anyOf{placed}, nodeChange, 3, (*Generator).rebuildNode},
+		{"slow agents down", anyOf{slowAgents}, instruction, 6, (*Generator).slowAgents},
+		{"make agents fail", anyOf{badImages}, instruction, 1, (*Generator).failingAgents},
+		{"report on a task", anyOf{reports}, report, 10, (*Generator).reportTask},
+		{"end the newest task", anyOf{reports}, report | failure, 3, (*Generator).endNewestTask},
 
-		{"create a secret", secrets, creation, 4, (*Generator).createSecret},
-		{"remove a secret", secrets, release, 2, removal(scenario.SecretRemove)},
-		{"create a config", configs, creation, 3, (*Generator).createConfig},
-		{"remove a config", configs, release, 2, removal(scenario.ConfigRemove)},
-		{"change a secret driver", drivers, other, 3, (*Generator).changeDriver},
-		{"create a volume", volumes | mounts, creation, 3, (*Generator).createVolume},
-		{"move a volume", volumes, other, 18, (*Generator).moveVolume},
-		{"update a volume", mounts, nodeChange, 6, (*Generator).updateVolume},
-		{"remove a volume", volumes | mounts, release, 2, (*Generator).removeVolume},
-		{"drop a stream", streamLoss, other, 5, (*Generator).dropStream},
+		{"create a secret", anyOf{secrets}, creation, 4, (*Generator).createSecret},
+		{"remove a secret", anyOf{secrets}, release, 2, removal(scenario.SecretRemove)},
+		{"create a config", anyOf{configs}, creation, 3, (*Generator).createConfig},
+		{"remove a config", anyOf{configs}, release, 2, removal(scenario.ConfigRemove)},
+		{"change a secret driver", anyOf{drivers}, other, 3, (*Generator).changeDriver},
+		{"create a volume", anyOf{volumes, mounts}, creation, 3, (*Generator).createVolume},
+		{"move a volume", anyOf{volumes}, other, 18, (*Generator).moveVolume},
+		{"update a volume", anyOf{mounts}, nodeChange, 6, (*Generator).updateVolume},
+		{"remove a volume", anyOf{volumes, mounts}, release, 2, (*Generator).removeVolume},
+		{"drop a stream", anyOf{streamLoss}, other, 5, (*Generator).dropStream},
 
-		{"repeat a step", repeats | restartPolicies, again, 6, (*Generator).repeat},
-		{"read", reads, other, 5, (*Generator).read},
-		{"change the leader", leaderChanges, leadership, 6, (*Generator).changeLeader},
-		{"fail commits", failedCommits, other, 6, (*Generator).failCommits},
-		{"wait", waits, pause, 6, (*Generator).wait},
-		{"wait a moment", waits, moment | pause, 1, (*Generator).waitAMoment},
+		{"repeat a step", anyOf{repeats, restartPolicies}, again, 6, (*Generator).repeat},
+		{"read", anyOf{reads}, other, 5, (*Generator).read},
+		{"change the leader", anyOf{leaderChanges}, leadership, 6, (*Generator).changeLeader},
+		{"fail commits", anyOf{failedCommits}, other, 6, (*Generator).failCommits},
+		{"wait", anyOf{waits}, pause, 6, (*Generator).wait},
+		{"wait a moment", anyOf{waits}, moment | pause, 1, (*Generator).waitAMoment},
 		{"converge", always, rest, 2, (*Generator).converge},
 
-		{"change one thing", loneChanges, sequence, 12, (*Generator).planLoneChange},
-		{"disturb a rollout", rollouts, sequence, 40, (*Generator).planRollout},
-		{"disturb a move or a rerun", placed | jobs, sequence, 12, (*Generator).planRollout},
-		{"end tasks one by one", reports, sequence, 6, (*Generator).planEndings},
+		{"change one thing", anyOf{loneChanges}, sequence, 12, (*Generator).planLoneChange},
+		{"disturb a rollout", anyOf{rollouts}, sequence, 40, (*Generator).planRollout},
+		{"disturb a move or a rerun", anyOf{placed, jobs}, sequence, 12, (*Generator).planRollout},
+		{"end tasks one by one", anyOf{reports}, sequence, 6, (*Generator).planEndings},
 		{"end a wait", always, sequence, 12, (*Generator).planRelief},
-		{"go back to what is gone", rollbacks, sequence, 10, (*Generator).planReturn},
-		{"take an edit back", slowAgents | races, sequence, 10, (*Generator).takeBack},
-		{"interrupt a write", races | leaderChanges, sequence, 14, (*Generator).interrupt},
-		{"try an endless timer", extremes, sequence, 6, (*Generator).endlessTimer},
+		{"go back to what is gone", anyOf{rollbacks}, sequence, 10, (*Generator).planReturn},
+		{"take an edit back", anyOf{slowAgents, races}, sequence, 10, (*Generator).takeBack},
+		{"interrupt a write", anyOf{races, leaderChanges}, sequence, 14, (*Generator).interrupt},
+		{"try an endless timer", anyOf{extremes}, sequence, 6, (*Generator).endlessTimer},
 	}
 }
 
@@ -136,21 +136,21 @@ func (g *Generator) followWith(next ...sort) {
 }
 
 var readers = []struct {
-	trait         trait
+	traits        anyOf
 	inspect, list scenario.Verb
 }{
 	{always, scenario.ServiceInspect, scenario.ServiceList},
-	{networks, scenario.NetworkInspect, scenario.NetworkList},
-	{nodeLoss | drains, scenario.NodeInspect, scenario.NodeList},
-	{replicas, scenario.TaskInspect, scenario.TaskList},
-	{secrets, scenario.SecretInspect, scenario.SecretList},
-	{configs, scenario.ConfigInspect, scenario.ConfigList},
-	{volumes | mounts, scenario.VolumeInspect, scenario.VolumeList},
+	{anyOf{networks}, scenario.NetworkInspect, scenario.NetworkList},
+	{anyOf{nodeLoss, drains}, scenario.NodeInspect, scenario.NodeList},
+	{anyOf{replicas}, scenario.TaskInspect, scenario.TaskList},
+	{anyOf{secrets}, scenario.SecretInspect, scenario.SecretList},
+	{anyOf{configs}, scenario.ConfigInspect, scenario.ConfigList},
+	{anyOf{volumes, mounts}, scenario.VolumeInspect, scenario.VolumeList},
 }
 
 func (g *Generator) read() {
 	reader := pick(g, readers...)
-	for !g.has(reader.trait) {
+	for !g.allows(reader.traits) {
 		reader = pick(g, readers...)
 	}
 	switch kind := reader.list.Kind(); {
@@ -196,7 +196,7 @@ func (g *Generator) failCommits() {
 func (g *Generator) converge() {
 	switch {
 	case g.view.Converged():
-	case g.sometimes(ports|networks, 6):
+	case g.has(dynamicPorts, namedPorts, hostPorts, networks) && g.oneIn(6):
 		g.add(scenario.Probe, "")
 	default:
 		g.add(scenario.Converge, "")

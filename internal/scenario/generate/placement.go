@@ -27,7 +27,7 @@ func (g *Generator) somePlatform() scenario.Platform {
 
 // nodeLabels are those of a new node.
 func (g *Generator) nodeLabels() (args scenario.Args) {
-	if g.has(constraints|preferences) && !g.oneIn(5) {
+	if g.has(constraints, preferences) && !g.oneIn(5) {
 		args = append(args, scenario.NodeLabel.Is(g.zone()))
 	}
 	if g.sometimes(preferences, 2) {
@@ -48,7 +48,7 @@ func (g *Generator) machine() (args scenario.Args) {
 	if g.sometimes(constraints, 3) {
 		args = append(args, scenario.NodePlatform.Is(g.somePlatform()))
 	}
-	if g.sometimes(constraints|preferences, 3) {
+	if g.has(constraints, preferences) && g.oneIn(3) {
 		args = append(args, scenario.EngineLabel.Is(pick[scenario.Text](g, "disk=ssd", "disk=hdd")))
 	}
 	if g.has(topologies) && !g.oneIn(5) {

@@ -39,7 +39,7 @@ func (g *Generator) endpointMode(d *draft) {
 // crowdRange does for ports what a tiny subnet does for addresses: it takes all
 // but a few of the dynamic range, once, with a service that no other move names.
 func (g *Generator) crowdRange() {
-	g.traits &^= crowdedRange
+	g.traits.remove(crowdedRange)
 	taken := scenario.PortRange{First: spec.FirstDynamicPort + uint32(g.between(1, 5)), Last: spec.LastDynamicPort}
 	g.add(scenario.ServiceCreate, crowd, scenario.Replicas.Is(0), scenario.PublishRange.Is(taken))
 }

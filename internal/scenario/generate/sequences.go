@@ -100,7 +100,7 @@ func (g *Generator) planRelief() {
 // planReturn has a service give something up, and want it back once it may have
 // been removed or taken.
 func (g *Generator) planReturn() {
-	if len(g.present(spec.KindService)) > 0 && g.has(ports|networks|secrets|configs|mounts) {
+	if len(g.present(spec.KindService)) > 0 && g.has(dynamicPorts, namedPorts, hostPorts, networks, secrets, configs, mounts) {
 		g.plan = []sort{loss, creation | release, undo}
 	}
 }
@@ -135,16 +135,16 @@ func (g *Generator) takeBack() {
 // prepareRaces gives a short run a service's whole life to race with.
 func (g *Generator) prepareRaces() {
 	g.racing = true
-	g.traits |= races | removals
-	g.traits &^= manySlots | crowdedRange | invalid | unservable | clashes | extremes | reads
+	g.traits.add(races, removals)
+	g.traits.remove(manySlots, crowdedRange, invalid, unservable, clashes, extremes, reads)
 	if g.hello.Covers(slots) && !g.oneIn(4) {
-		g.traits |= replicas | scaling | rollouts
+		g.traits.add(replicas, scaling, rollouts)
 	}
 	if g.has(replicas) && g.hello.Covers(tasks) && g.oneIn(2) {
-		g.traits |= reports | shortHistory
+		g.traits.add(reports, shortHistory)
 	}
 	if g.hello.Covers(update) && g.oneIn(2) {
-		g.traits |= rolloutSettings
+		g.traits.add(rolloutSettings)
 	}
 }
 

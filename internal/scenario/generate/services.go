@@ -36,7 +36,7 @@ func (d *draft) mode() spec.ServiceMode { return scenario.Mode.Or(d.args, d.spec
 // part is one way to shape a service. An update draws one or two by weight,
 // and a create has each with its own odds in eight.
 type part struct {
-	trait  trait
+	traits anyOf
 	weight int
 	odds   int
 	// sequel, if any, is a plan that puts the part to the test.
@@ -44,39 +44,46 @@ type part struct {
 	draw   func(*Generator, *draft)
 }
 
+// risksRefusal reports whether the part often makes a spec that is refused.
+func (p part) risksRefusal() bool {
+	return slices.ContainsFunc(p.traits, func(t trait) bool {
+		return t == invalid || t == unservable || t == duplicates || t == extremes
+	})
+}
+
 var parts = []part{
 	{always, 1, 0, nil, func(*Generator, *draft) {}},
 	{always, 1, 1, nil, (*Generator).label},
-	{dnsrr, 4, 2, holdings, (*Generator).endpointMode},
+	{anyOf{dnsrr}, 4, 2, holdings, (*Generator).endpointMode},
 	{ports, 8, 6, holdings, (*Generator).addPorts},
 	{ports, 5, 0, nil, (*Generator).dropPort},
 	{ports, 9, 0, nil, (*Generator).editPort},
-	{networks, 8, 6, holdings, (*Generator).addNetworks},
-	{networks, 5, 0, nil, (*Generator).dropNetwork},
-	{replicas, 2, 0, nil, (*Generator).resize},
-	{replicas, 2, 0, nil, (*Generator).newImage},
-	{rollouts, 8, 0, nil, (*Generator).newImage},
-	{environment, 5, 3, nil, (*Generator).environment},
-	{badImages, 10, 1, nil, (*Generator).badImage},
-	{restartPolicies, 2, 6, endings, (*Generator).restartPolicy},
-	{rolloutSettings, 3, 7, rolloutWatched, func(g *Generator, d *draft) { g.rollout(d, scenario.Update) }},
-	{rolloutSettings, 2, 4, rollbackWatched, func(g *Generator, d *draft) { g.rollout(d, scenario.Rollback) }},
-	{secrets, 6, 7, endings, (*Generator).addSecrets},
-	{configs, 4, 6, endings, (*Generator).addConfig},
-	{secrets | configs, 5, 0, nil, (*Generator).dropFile},
-	{constraints, 10, 6, nodeTrouble, (*Generator).constrain},
-	{constraints, 2, 1, nil, (*Generator).platform},
-	{preferences, 4, 7, nodeTrouble, (*Generator).spread},
-	{nodeCaps, 6, 6, nodeTrouble, (*Generator).capPerNode},
-	{reservations, 7, 7, nodeTrouble, (*Generator).reserve},
-	{mounts, 8, 7, nodeTrouble, (*Generator).addMounts},
-	{mounts, 5, 0, nil, (*Generator).dropMount},
-	{emptyBlocks, 5, 3, holdings, (*Generator).blankBlock},
-	{extremes, 12, 4, nil, (*Generator).extremeField},
-	{duplicates, 12, 3, nil, (*Generator).duplicate},
-	{invalid, 6, 2, nil, (*Generator).invalidField},
-	{unservable, 3, 1, nil, (*Generator).unservableField},
-	{clashes, 7, 0, nil, (*Generator).forbiddenChange},
+	{anyOf{networks}, 8, 6, holdings, (*Generator).addNetworks},
+	{anyOf{networks}, 5, 0, nil, (*Generator).dropNetwork},
+	{anyOf{replicas}, 2, 0, nil, (*Generator).resize},
+	{anyOf{replicas}, 2, 0, nil, (*Generator).newImage},
+	{anyOf{rollouts}, 8, 0, nil, (*Generator).newImage},
+	{anyOf{environment}, 5, 3, nil, (*Generator).environment},
+	{anyOf{badImages}, 10, 1, nil, (*Generator).badImage},
+	{anyOf{restartPolicies}, 2, 6, endings, (*Generator).restartPolicy},
+	{anyOf{rolloutSettings}, 3, 7, rolloutWatched, func(g *Generator, d *draft) { g.rollout(d, scenario.Update) }},
+	{anyOf{rolloutSettings}, 2, 4, rollbackWatched, func(g *Generator, d *draft) { g.rollout(d, scenario.Rollback) }},
+	{anyOf{secrets}, 6, 7, endings, (*Generator).addSecrets},
+	{anyOf{configs}, 4, 6, endings, (*Generator).addConfig},
+	{anyOf{secrets, configs}, 5, 0, nil, (*Generator).dropFile},
+	{anyOf{constraints}, 10, 6, nodeTrouble, (*Generator).constrain},
+	{anyOf{constraints}, 2, 1, nil, (*Generator).platform},
+	{anyOf{preferences}, 4, 7, nodeTrouble, (*Generator).spread},
+	{anyOf{nodeCaps}, 6, 6, nodeTrouble, (*Generator).capPerNode},
+	{anyOf{reservations}, 7, 7, nodeTrouble, (*Generator).reserve},
+	{anyOf{mounts}, 8, 7, nodeTrouble, (*Generator).addMounts},
+	{anyOf{mounts}, 5, 0, nil, (*Generator).dropMount},
+	{anyOf{emptyBlocks}, 5, 3, holdings, (*Generator).blankBlock},
+	{anyOf{extremes}, 12, 4, nil, (*Generator).extremeField},
+	{anyOf{duplicates}, 12, 3, nil, (*Generator).duplicate},
+	{anyOf{invalid}, 6, 2, nil, (*Generator).invalidField},
+	{anyOf{unservable}, 3, 1, nil, (*Generator).unservableField},
+	{anyOf{clashes}, 7, 0, nil, (*Generator).forbiddenChange},
 }
 
 // shape draws a part, and reports whether it changed the draft.
@@ -110,11 +117,11 @@ func (g *Generator) createService() {
 	// A run whose first service is refused has nothing to act on.
 	first := len(g.present(spec.KindService)) == 0 && !g.oneIn(3)
 	for _, f := range parts {
-		if first && f.trait&(invalid|unservable|duplicates|extremes) != 0 {
+		if first && f.risksRefusal() {
 			continue
 		}
 		// Release goes wrong where one object holds several kinds of resource.
-		if f.odds > 0 && g.has(f.trait) && (f.odds > 4 && g.has(richServices) || g.IntN(8) >= 8-f.odds) {
+		if f.odds > 0 && g.allows(f.traits) && (f.odds > 4 && g.has(richServices) || g.IntN(8) >= 8-f.odds) {
 			g.shape(&d, f)
 		}
 	}
@@ -205,7 +212,7 @@ func (g *Generator) giveUp() {
 // update sends a draft, and may remove what the service stops using.
 func (g *Generator) update(d *draft) {
 	g.add(scenario.ServiceUpdate, g.focus, d.args...)
-	if len(d.unused) > 0 && g.sometimes(removals|rollbacks, 2) {
+	if len(d.unused) > 0 && g.has(removals, rollbacks) && g.oneIn(2) {
 		g.retire(d.unused)
 		g.followWith(pick(g, undo, edit))
 	}

@@ -26,9 +26,9 @@ func (g *Generator) drawSettings() {
 		switch {
 		case g.has(fewNodes):
 			g.nodes = g.between(0, 1)
-		case g.has(manySlots | preferences):
+		case g.has(manySlots, preferences):
 			g.nodes = g.between(2, 5)
-		case g.has(placed | topologies):
+		case g.has(placed, topologies):
 			g.nodes = pick(g, 2, 2, 3, 1)
 		case g.has(replicas):
 			g.nodes = g.between(1, 3)
@@ -36,7 +36,7 @@ func (g *Generator) drawSettings() {
 			g.nodes = g.between(1, 2)
 		}
 		// The nodes of "swarm init" are all alike.
-		if g.has(placed | topologies) {
+		if g.has(placed, topologies) {
 			g.nodes, g.unjoined = 0, g.nodes
 		}
 		if g.nodes != scenario.DefaultNodes {
@@ -46,7 +46,7 @@ func (g *Generator) drawSettings() {
 	if g.has(shortHistory) {
 		set(scenario.HistoryLimit.Is(g.count(1, 3)))
 	}
-	if g.hello.Covers(assign) && !g.has(secrets|configs|volumes|mounts|streamLoss) && !g.oneIn(4) {
+	if g.hello.Covers(assign) && !g.has(secrets, configs, volumes, mounts, streamLoss) && !g.oneIn(4) {
 		set(scenario.NoStreams.Is(yes))
 	}
 	if g.clients > 1 {

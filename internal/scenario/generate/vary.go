@@ -34,12 +34,12 @@ func CanVary(s scenario.Scenario, hello spec.Hello) bool {
 func Vary(choices Choices, hello spec.Hello, s scenario.Scenario) *Variation {
 	needed, _ := s.Lacks(spec.Hello{})
 	g := New(choices, Options{Hello: hello, Areas: needed})
-	g.traits &^= crowdedRange | manySlots
+	g.traits.remove(crowdedRange, manySlots)
 	if hello.Can(spec.LeaderChange) && g.oneIn(3) {
-		g.traits |= elections
+		g.traits.add(elections)
 	}
 	if hello.Can(spec.Log) && g.oneIn(3) {
-		g.traits |= races
+		g.traits.add(races)
 	}
 	g.settings = s.Rescheduled(scenario.Seed.Get(g.settings)).Settings
 	g.nodes, g.unjoined = int(scenario.Nodes.Or(s.Settings, scenario.DefaultNodes)), 0
@@ -95,7 +95,7 @@ func (v *Variation) reshape(create scenario.Step) scenario.Args {
 	}
 	g.provide()
 	for _, p := range parts {
-		if p.odds > 0 && p.trait&(invalid|unservable|duplicates|extremes) == 0 && g.has(p.trait) && g.IntN(8) >= 8-p.odds {
+		if p.odds > 0 && !p.risksRefusal() && g.allows(p.traits) && g.IntN(8) >= 8-p.odds {
 			p.draw(g, &d)
 		}
 	}

@@ -62,7 +62,7 @@ func (g *Generator) updateVolume() {
 		availability = spec.Active
 	}
 	args := scenario.Args{scenario.Availability.Is(availability)}
-	if g.sometimes(clashes|invalid, 3) {
+	if g.has(clashes, invalid) && g.oneIn(3) {
 		args = append(args, pick(g, scenario.Version.Is(g.wrongVersion()), scenario.Group.Is("other"),
 			scenario.Sharing.Is(spec.ShareReadOnly), scenario.VolumeDriver.Is("other"), scenario.Required.Is(g.topology())))
 	}
