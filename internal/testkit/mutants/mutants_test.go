@@ -75,8 +75,8 @@ func TestABadPatchIsRefusedWithItsPlace(t *testing.T) {
 		"- a":                         "m.edit:1: a file line must come",
 		"rule api.nope":               "m.edit:1: there is no rule",
 		"area nope":                   "m.edit:1: there is no area",
-		"file model/step.go":          "m.edit:1: \"model/step.go\" is not a file under impl/",
-		"file impl/../model/step.go":  "is not a file under impl/",
+		"file model/step.go\n- a":     "m.edit: \"model/step.go\" is not a file under impl/",
+		"file impl/../model/step.go":  "is not a path inside",
 		"file impl/x.go\n- c(1)\n+ d": "m.edit: a fault names a rule",
 	} {
 		_, err := applied(text)

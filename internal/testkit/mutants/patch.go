@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/swarmspec/swarmspec/internal/edit"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-const extension = ".edit"
+const extension = edit.Extension
 
 // patch is a planted fault or a legal variant. docs/mutants.md has the format.
 type patch struct {
@@ -23,15 +23,9 @@ type patch struct {
 	area spec.Area
 	// race is set for a fault that only overlapping calls can show.
 	race  bool
-	edits []edit
+	edits edit.Patch
 	// files has the new text of each file that it edits, once it is loaded.
 	files map[string]string
-}
-
-type edit struct {
-	line          int
-	file          string
-	find, replace []string
 }
 
 // readPatches reads the named patches of a folder, or all of them.
@@ -60,100 +54,42 @@ func readPatches(root fs.FS, dir string, names []string) ([]patch, error) {
 	return patches, errors.Join(errs...)
 }
 
-func parse(name, text string) (patch, error) {
-	p := patchReader{patch: patch{name: strings.TrimSuffix(path.Base(name), extension), path: name}}
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		p.line++
-		if err := p.read(strings.TrimSpace(line)); err != nil {
-			return patch{}, fmt.Errorf("%s:%d: %w", name, p.line, err)
+func parse(name, text string) (p patch, err error) {
+	p.name, p.path = strings.TrimSuffix(path.Base(name), extension), name
+	p.edits, err = edit.Parse(name, text, p.readHeader)
+	for _, file := range p.edits.Files() {
+		// An edit to the judge would prove nothing about it.
+		if !strings.HasPrefix(file, "impl/") {
+			return p, fmt.Errorf("%s: %q is not a file under impl/", name, file)
 		}
 	}
-	if len(p.edits) == 0 {
-		return patch{}, fmt.Errorf("%s: there is no edit", name)
-	}
-	return p.patch, nil
+	return p, err
 }
 
-type patchReader struct {
-	patch
-	line int
-	file string
-	// open is the edit that the line before belonged to.
-	open *edit
-}
-
-func (p *patchReader) read(line string) error {
-	if text, ok := strings.CutPrefix(line, "+"); ok {
-		if p.open == nil {
-			return errors.New("a + line must follow the - lines that it replaces")
-		}
-		p.open.replace = append(p.open.replace, strings.TrimSpace(text))
-		return nil
-	}
-	if text, ok := strings.CutPrefix(line, "-"); ok {
-		if p.file == "" {
-			return errors.New("a file line must come before the first edit")
-		}
-		if p.open == nil || p.open.replace != nil {
-			p.edits = append(p.edits, edit{line: p.line, file: p.file})
-			p.open = &p.edits[len(p.edits)-1]
-		}
-		p.open.find = append(p.open.find, strings.Fields(text)...)
-		return nil
-	}
-	p.open = nil
-	if line == "" || line[0] == '#' {
-		return nil
-	}
-	words := strings.Fields(line)
+func (p *patch) readHeader(words []string) error {
 	switch keyword := strings.ToLower(words[0]); {
 	case keyword == "race" && len(words) == 1:
 		p.race = true
 	case keyword == "area" && len(words) == 2:
-		if p.area = spec.Area(strings.ToLower(words[1])); !slices.Contains(spec.Areas(), p.area) {
+		p.area = spec.Area(strings.ToLower(words[1]))
+		if !slices.Contains(spec.Areas(), p.area) {
 			return fmt.Errorf("there is no area %q", words[1])
-		}
-	case keyword == "file" && len(words) == 2:
-		// An edit to the judge would prove nothing about it.
-		if p.file = words[1]; !fs.ValidPath(p.file) || !strings.HasPrefix(p.file, "impl/") {
-			return fmt.Errorf("%q is not a file under impl/", p.file)
 		}
 	case keyword == "rule" && len(words) == 2 && p.rule.ID == "":
 		var ok bool
-		if p.rule, ok = spec.LookupRule(spec.RuleID(strings.ToLower(words[1]))); !ok {
+		p.rule, ok = spec.LookupRule(spec.RuleID(strings.ToLower(words[1])))
+		if !ok {
 			return fmt.Errorf("there is no rule %q", words[1])
 		}
 	default:
-		return fmt.Errorf("want one rule ID, area AREA, race, file PATH, or a line that starts with #, - or +, not %q", line)
+		return fmt.Errorf("want one rule ID, area AREA, race, or a line of an edit, not %q", strings.Join(words, " "))
 	}
 	return nil
 }
 
 // apply returns the new text of each file that the patch edits.
 func (p patch) apply(root fs.FS) (map[string]string, error) {
-	files := map[string]string{}
-	for _, e := range p.edits {
-		text, edited := files[e.file]
-		if !edited {
-			data, err := fs.ReadFile(root, e.file)
-			if err != nil {
-				return nil, fmt.Errorf("%s:%d: %w", p.path, e.line, err)
-			}
-			text = string(data)
-		}
-		words := make([]string, len(e.find))
-		for i, word := range e.find {
-			words[i] = regexp.QuoteMeta(word)
-		}
-		pattern, err := regexp.Compile(strings.Join(words, `\s+`))
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", p.path, e.line, err)
-		}
-		found := pattern.FindAllStringIndex(text, -1)
-		if len(found) != 1 {
-			return nil, fmt.Errorf("%s:%d: the text stands %d times in %s, not once", p.path, e.line, len(found), e.file)
-		}
-		files[e.file] = text[:found[0][0]] + strings.Join(e.replace, "\n") + text[found[0][1]:]
-	}
-	return files, nil
+	tree := edit.Tree{Root: root}
+	err := tree.Apply(p.edits)
+	return tree.Edited, err
 }

@@ -28,16 +28,8 @@ func TestAnEditTouchesOnlyItsFunction(t *testing.T) {
 	}
 }
 
-func TestABadEditIsRefusedWithItsLine(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                    "there is no edit",
-		"- 1":                 "line 1: want",
-		"in ../p.go f\n- 1":   "line 1: want",
-		"\nin p.go f\n- 1":    "line 2: the text stands 2 times in f",
-		"in p.go h\n- return": "line 1: the text stands 0 times in h",
-	} {
-		result, err := edited(t, text)
-		assert.ErrorContains(t, err, want)
-		assert.Equal(t, source, result)
-	}
+func TestABadEditWritesNothing(t *testing.T) {
+	result, err := edited(t, "in p.go g\n- 1 + 1\n+ 3\nin p.go f\n- 1")
+	assert.ErrorContains(t, err, "a.edit:5: the text stands 2 times in f")
+	assert.Equal(t, source, result)
 }
