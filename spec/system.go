@@ -29,6 +29,10 @@ type Hello struct {
 	Defaults  Defaults  `json:"defaults,omitzero"`
 	// Without is what the system lacks within its areas.
 	Without []Feature `json:"without,omitempty"`
+	// FailureDeposes says that a commit which [OpFail] defeats costs the leader its
+	// place, as under raft. The tester then changes the leader. It takes [Log]
+	// and [LeaderChange].
+	FailureDeposes bool `json:"failure_deposes,omitempty"`
 	// Live is set only by the tester's own client of a Docker Engine.
 	Live *Live `json:"live,omitempty"`
 }

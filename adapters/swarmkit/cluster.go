@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"github.com/moby/swarmkit/v2/api"
 	"github.com/moby/swarmkit/v2/manager/constraint"
 	"github.com/moby/swarmkit/v2/manager/controlapi"
+	"github.com/moby/swarmkit/v2/manager/dispatcher"
 	"github.com/moby/swarmkit/v2/manager/drivers"
 	"github.com/moby/swarmkit/v2/manager/state/store"
 	"github.com/sirupsen/logrus"
@@ -33,6 +35,12 @@ type cluster struct {
 	plugins  *secretPlugins
 	leader   *leader // nil while stopped
 	agents   map[spec.NodeID]*agent
+	// life and the dispatcher are the manager's, and serve all its terms.
+	life       context.Context
+	endLife    context.CancelFunc
+	dispatcher *dispatcher.Dispatcher
+	// leftRunning stops the loops that outlived their leader.
+	leftRunning []func()
 	// overlapping counts the control calls in flight.
 	overlapping sync.WaitGroup
 }
@@ -44,6 +52,8 @@ func newCluster(config spec.ClusterConfig, unlogged bool) (*cluster, error) {
 		plugins: new(secretPlugins),
 		agents:  make(map[spec.NodeID]*agent),
 	}
+	c.life, c.endLife = context.WithCancel(context.Background())
+	c.dispatcher = dispatcher.New()
 	divert(logrus.StandardLogger(), c.logLevel(), c.log)
 	seedIDs(config.Seed)
 	c.store = store.NewMemoryStore(c.journal)
@@ -113,6 +123,10 @@ func (c *cluster) close() {
 	c.schedule.resume()
 	c.overlapping.Wait()
 	c.stop()
+	for _, stop := range c.leftRunning {
+		stop()
+	}
+	c.endLife()
 	// A bubble must end empty, and a restart may outlive its leader asleep.
 	time.Sleep(math.MaxInt64)
 	synctest.Wait()

@@ -105,7 +105,7 @@ func fromAssignment(change *api.AssignmentChange) spec.Assignment {
 		out.Volume = &spec.VolumeAssignment{
 			ID:             spec.VolumeID(v.ID),
 			PluginID:       v.VolumeID,
-			Driver:         fromDriver(v.Driver),
+			Driver:         fromVolumeDriver(v.Driver),
 			Context:        copyMap(v.VolumeContext),
 			PublishContext: copyMap(v.PublishContext),
 			Access:         fromAccessMode(v.AccessMode),

@@ -73,6 +73,9 @@ func (j *journal) ProposeValue(_ context.Context, actions []api.StoreAction, app
 	case j.count > 0:
 		j.count--
 		j.failures++
+		// Raft fails a proposal when its leader has lost the lead. The tester
+		// starts the next one: see [spec.Hello.FailureDeposes].
+		j.leaderless = true
 		commit.Failed = true
 		j.note(spec.Notice{Commit: commit})
 		return errCommitFailed

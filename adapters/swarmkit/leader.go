@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"testing/synctest"
 	"time"
@@ -32,15 +33,24 @@ import (
 	"github.com/moby/swarmkit/v2/manager/state/store"
 )
 
+// deposedLoops names the loops that a manager stops when it loses the lead, in
+// order, by their fields in SwarmKit's Manager. The build script reads them from
+// becomeFollower in the SwarmKit that it builds. This is the list of v2.0.0,
+// which leaves the job orchestrator running.
+var deposedLoops = "dispatcher,logbroker,caserver,allocator,constraintEnforcer,volumeEnforcer," +
+	"replicatedOrchestrator,globalOrchestrator,taskReaper,scheduler,roleManager,keyManager,volumeManager"
+
 // A leader is one term of the loops that only a leading manager runs. Those
 // for certificates, keys, logs, roles and storage plugins are left out.
 type leader struct {
-	// term ends with the leader, and the agents' calls with it.
+	// term ends the agents' calls. The loops have the manager's own context,
+	// which outlasts every term.
 	term       context.Context
 	endTerm    context.CancelFunc
 	dispatcher *dispatcher.Dispatcher
 	idler      idler
-	loops      []interface{ Stop() }
+	// loops has the function that stops each, by its name in [deposedLoops].
+	loops map[string]func()
 }
 
 // start elects a leader, unless there is one.
@@ -60,13 +70,13 @@ func (c *cluster) start() error {
 		return fmt.Errorf("address allocator: %w", err)
 	}
 
-	l := &leader{dispatcher: dispatcher.New()}
-	l.term, l.endTerm = context.WithCancel(context.Background())
+	l := &leader{dispatcher: c.dispatcher}
+	l.term, l.endTerm = context.WithCancel(c.life)
 	c.leader = l
 	c.journal.setLeaderless(false)
 
 	// A manager only logs the error that ends a loop, and carries on without it.
-	run := func(loop func(context.Context) error) { go func() { _ = loop(l.term) }() }
+	run := func(loop func(context.Context) error) { go func() { _ = loop(c.life) }() }
 
 	// Nodes that do not register with the new leader are down after twice this
 	// period. Those that do are in by the dispatcher's first batch.
@@ -87,14 +97,24 @@ func (c *cluster) start() error {
 	batch := jobs.NewOrchestrator(c.store)
 	constraints := constraintenforcer.New(c.store)
 	volumes := volumeenforcer.New(c.store)
-	l.loops = []interface{ Stop() }{alloc, constraints, volumes, replicas, globals, batch, reaper, sched}
+	l.loops = map[string]func(){
+		"dispatcher":             func() { _ = l.dispatcher.Stop() }, // It fails only if it is not running.
+		"allocator":              alloc.Stop,
+		"scheduler":              sched.Stop,
+		"constraintEnforcer":     constraints.Stop,
+		"volumeEnforcer":         volumes.Stop,
+		"taskReaper":             reaper.Stop,
+		"replicatedOrchestrator": replicas.Stop,
+		"jobsOrchestrator":       batch.Stop,
+		"globalOrchestrator":     globals.Stop,
+	}
 	run(alloc.Run)
 	run(sched.Run)
 	go constraints.Run()
 	go volumes.Run()
-	go reaper.Run(l.term)
+	go reaper.Run(c.life)
 	run(replicas.Run)
-	go batch.Run(l.term)
+	go batch.Run(c.life)
 	run(globals.Run)
 	return nil
 }
@@ -111,10 +131,13 @@ func (c *cluster) stop() {
 	for _, a := range c.agents {
 		a.disconnect()
 	}
-	_ = l.dispatcher.Stop() // It fails only if it is not running.
-	for _, loop := range l.loops {
-		loop.Stop()
+	for name := range strings.SplitSeq(deposedLoops, ",") {
+		if stop := l.loops[name]; stop != nil {
+			stop()
+			delete(l.loops, name)
+		}
 	}
+	c.leftRunning = slices.AppendSeq(c.leftRunning, maps.Values(l.loops))
 	l.endTerm()
 	synctest.Wait()
 }

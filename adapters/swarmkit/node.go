@@ -10,10 +10,6 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// storagePlugin is the driver of the tester's volumes. SwarmKit keeps a node's
-// topology for each plugin apart.
-const storagePlugin = "csi"
-
 // toNodeSpec leaves out the role. A desired role is a request to raft, and
 // what constraints see is the role that raft has granted: see [toRole].
 func toNodeSpec(s *spec.NodeSpec) *api.NodeSpec {

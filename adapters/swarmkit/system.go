@@ -69,6 +69,7 @@ func (s *system) hello() *spec.Hello {
 			spec.Clock, spec.Concurrent, spec.Stepping, spec.LeaderChange,
 			spec.CommitFailure, spec.SecretDrivers, spec.Volumes, spec.OpaqueSpecs, spec.AnySubnet,
 		},
+		FailureDeposes: true,
 	}
 	if !s.unlogged {
 		h.Abilities = append(h.Abilities, spec.Log)

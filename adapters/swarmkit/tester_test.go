@@ -12,6 +12,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+var testPool = netip.MustParsePrefix("10.8.0.0/16")
+
 func TestMain(m *testing.M) {
 	runtime.GOMAXPROCS(1)
 	m.Run()
@@ -36,7 +38,7 @@ func newTester(tb testing.TB) *tester {
 
 func (t *tester) reset(config spec.ClusterConfig) {
 	t.commits, t.messages, t.lines = nil, nil, nil
-	config.Pool, config.SubnetBits, config.HistoryLimit = netip.MustParsePrefix("10.8.0.0/16"), 26, 5
+	config.Pool, config.SubnetBits, config.HistoryLimit = testPool, 26, 5
 	t.do(spec.Request{Op: spec.OpReset, Cluster: &config})
 }
 

@@ -6,6 +6,25 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// SwarmKit keeps a node's topology for each plugin apart, and the tester gives a
+// node one topology for all plugins, before it names any. So every volume belongs
+// to storagePlugin, and carries the name that the tester gave in driverOption.
+const storagePlugin, driverOption = "csi", "driver"
+
+func toVolumeDriver(name string) *api.Driver {
+	if name == "" {
+		return nil
+	}
+	return &api.Driver{Name: storagePlugin, Options: map[string]string{driverOption: name}}
+}
+
+func fromVolumeDriver(d *api.Driver) string {
+	if d == nil {
+		return ""
+	}
+	return d.Options[driverOption]
+}
+
 func toVolumeSpec(s *spec.VolumeSpec) *api.VolumeSpec {
 	if s == nil {
 		return nil
@@ -13,6 +32,7 @@ func toVolumeSpec(s *spec.VolumeSpec) *api.VolumeSpec {
 	out := &api.VolumeSpec{
 		Annotations:  api.Annotations{Name: s.Name},
 		Group:        s.Group,
+		Driver:       toVolumeDriver(s.Driver),
 		Availability: api.VolumeSpec_VolumeAvailability(s.Availability),
 		AccessMode: &api.VolumeAccessMode{
 			Sharing:    api.VolumeAccessMode_Sharing(s.Access.Sharing()),
@@ -24,9 +44,6 @@ func toVolumeSpec(s *spec.VolumeSpec) *api.VolumeSpec {
 	}
 	if s.Access.MultiNode() {
 		out.AccessMode.Scope = api.VolumeScopeMultiNode
-	}
-	if s.Driver != "" {
-		out.Driver = &api.Driver{Name: s.Driver}
 	}
 	if len(s.Topology) > 0 {
 		out.AccessibilityRequirements = &api.TopologyRequirement{Requisite: each(s.Topology, toTopology)}
@@ -55,7 +72,7 @@ func fromVolume(v *api.Volume) *spec.Volume {
 		Version: fromMeta(v.Meta),
 		Spec: spec.VolumeSpec{
 			Name:         v.Spec.Annotations.Name,
-			Driver:       fromDriver(v.Spec.Driver),
+			Driver:       fromVolumeDriver(v.Spec.Driver),
 			Access:       fromAccessMode(v.Spec.AccessMode),
 			Secrets:      each(v.Spec.Secrets, fromVolumeSecret),
 			Group:        v.Spec.Group,

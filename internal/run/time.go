@@ -110,7 +110,11 @@ func (r *Run) wait(d time.Duration, rounds int) bool {
 
 // rest settles the cluster, after moving the clock if there is one.
 func (r *Run) rest(d time.Duration) {
+	r.replaceDeposed()
 	r.clock.pass(d)
+	if r.replaceDeposed() {
+		r.clock.pass(0)
+	}
 	r.stale = false
 	if !r.hello.Can(spec.Log) {
 		r.snapshot()

@@ -21,6 +21,8 @@ type world struct {
 	agents  agents
 	volumes *volumeController
 	stopped bool
+	// deposed says that a failed commit has cost the leader its place.
+	deposed bool
 	// armed says that commits may be about to fail.
 	armed bool
 	// longest is the longest wait that any spec has asked for.
@@ -41,6 +43,9 @@ func (r *Run) notice(n spec.Notice) {
 	r.agents.notice(n)
 	if n.Commit == nil {
 		return
+	}
+	if n.Commit.Failed && r.hello.FailureDeposes && r.hello.Can(spec.LeaderChange) {
+		r.deposed = true
 	}
 	// A commit with no changes is a touch, or another that no rule looks at.
 	if len(n.Commit.Changes) > 0 || n.Commit.Failed {
@@ -115,4 +120,17 @@ func (r *Run) stopLeader() {
 func (r *Run) startLeader() {
 	r.demand(spec.Request{Op: spec.OpStart})
 	r.stopped = false
+}
+
+// replaceDeposed changes the leader if a commit has failed under it, and reports
+// whether it did.
+func (r *Run) replaceDeposed() bool {
+	due := r.deposed && !r.stopped
+	r.deposed = false
+	if due {
+		r.stopLeader()
+		r.startLeader()
+		r.agents.openStreams()
+	}
+	return due
 }

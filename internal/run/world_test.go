@@ -88,3 +88,17 @@ func TestNoRequestAsksForWhatATargetLacks(t *testing.T) {
 	assert.Equal(t, spec.Accepted, createWeb(r, "app").Code)
 	assert.Contains(t, r.Step(stepOf(t, "service rollback web")).Skipped, "without rollback")
 }
+
+func TestAFailedCommitIsFollowedByANewLeaderWhereItDeposes(t *testing.T) {
+	for deposes, want := range map[bool]int{false: 0, true: 1} {
+		sys := tampered(t, func(_ spec.Request, reply *spec.Reply) error {
+			if reply.Hello != nil {
+				reply.Hello.FailureDeposes = deposes
+			}
+			return nil
+		})
+		result := play(t, sys, "commit fail --skip 1\nservice create web", run.Options{})
+		assert.Empty(t, result.Violations)
+		assert.Len(t, calls(result.Events, spec.OpStart), want)
+	}
+}
