@@ -34,10 +34,13 @@ func (e Unreachable) Error() string { return string(e) }
 const (
 	// longestSleep is the most real time that one advance takes.
 	longestSleep = 2 * shortWait
-	// longestRealTimer is the longest delay or monitor that is waited out.
-	longestRealTimer = 30 * time.Second
+	// longestRealPause is the longest silence that is waited out. An update with
+	// a delay of 30 s ends in one of 61 s.
+	longestRealPause = 61 * time.Second
 	// longestRealWait is how long a cluster is given to converge, beyond its timers.
 	longestRealWait = 45 * time.Second
+	// realTurn is how long a loaded node may take to stop a task and start the next.
+	realTurn = 15 * time.Second
 	// fewestLooks keeps a fast clock from using that up at once.
 	fewestLooks = 20
 	// A state that breaks a rule must outlast every timer by leastGrace, and by
@@ -116,37 +119,61 @@ func (r *Run) nameNodes() {
 
 // awaitConvergence looks at a real cluster until it has surely converged.
 // Silence does not show that: either nothing is left to do by the rules, or
-// every timer that the specs can have set has run out.
+// the silence has outlasted the longest pause that the model allows.
 func (r *Run) awaitConvergence() {
-	timers := max(r.longest, shortWait)
-	if timers > longestRealTimer {
-		r.cannotShow(fmt.Sprintf("no delay of more than %v is waited out on a real swarm", longestRealTimer))
-		return
-	}
 	began, changed := r.now, r.now
-	slowest, prompted := time.Duration(0), false
+	var slowest, allowed time.Duration
+	prompted := false
 	for looks := 0; !r.over(); looks++ {
 		before, asked := r.commits, r.now
 		gap := lookGap * time.Duration(min(looks, 1))
 		r.rest(gap)
 		slowest = max(slowest, r.now-asked-gap)
 		cluster := r.judge.State.Cluster()
+		pause := r.longestPause(cluster)
+		allowed = max(allowed, turnsNeeded(cluster)*(min(pause, longestRealPause)+realTurn))
 		switch still := r.commits == before; {
 		case failsForEver(cluster):
 			r.cannotShow("a real swarm never converges while it restarts a failing image without end")
 			return
-		case changed-began > 3*timers+longestRealWait && looks > fewestLooks:
+		case changed-began > allowed+longestRealWait && looks > fewestLooks:
 			r.inconclusive = fmt.Sprintf("the cluster did not surely converge in %v", (r.now - began).Round(time.Second))
 			return
 		case !still || agentsBusy(cluster):
 			changed, slowest, prompted = r.now, 0, false
-		case r.nothingLeftToDo(), prompted && asked-changed >= timers+leastGrace+slowness*slowest:
+		case r.nothingLeftToDo():
 			r.barrier(spec.Converged)
 			return
-		case !prompted && asked-changed >= timers:
+		case pause > longestRealPause:
+			r.cannotShow(fmt.Sprintf("no pause of more than %v is waited out on a real swarm", longestRealPause))
+			return
+		case prompted && asked-changed >= pause+leastGrace+slowness*slowest:
+			r.barrier(spec.Converged)
+			return
+		case !prompted && asked-changed >= pause:
 			prompted = r.clock.promptRetries()
 		}
 	}
+}
+
+// longestPause is how long a cluster may be silent, and still go on.
+func (r *Run) longestPause(c model.Cluster) time.Duration {
+	pause := shortWait
+	for s := range c.Services() {
+		pause = max(pause, model.LongestPause(s, c.TasksOf(s.ID), r.hello.Defaults))
+	}
+	return pause
+}
+
+// turnsNeeded bounds how many tasks a cluster starts one after another: an update
+// and then its rollback may each take every slot of the largest service in turn.
+func turnsNeeded(c model.Cluster) time.Duration {
+	const most = 20 // A larger service is not waited for.
+	slots := uint64(len(c.List(spec.KindNode)))
+	for s := range c.Services() {
+		slots = max(slots, s.Spec.Replicas, s.Spec.Completions)
+	}
+	return 2 * time.Duration(min(slots, most))
 }
 
 // nothingLeftToDo asks the model what it would say if the cluster had converged.

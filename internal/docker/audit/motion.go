@@ -88,11 +88,11 @@ func (c *cluster) certainty(v violation) Certainty {
 	if !allocators {
 		written = later(written, later(a.latest, c.nodesUpdated))
 	}
-	timers, updating := c.updateTimers(service)
+	pause := c.longestPause(service)
 	switch age := c.age(written); {
 	case allocators && age >= grace:
 		return Certain
-	case a.busy, c.changed[spec.ID(service)], updating && age-grace < timers:
+	case a.busy, c.changed[spec.ID(service)], pause > 0 && age-grace < pause:
 		return inHand
 	case age >= grace:
 		return Certain

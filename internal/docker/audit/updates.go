@@ -8,13 +8,13 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/swarmspec/swarmspec/internal/report"
+	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
 // updateWait says what a service's update or rollback waits for, if anything.
 func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string, isBlocked bool) {
 	name := shellescape.Quote(s.Spec.Name)
-	timers, updating := l.updateTimers(s.ID)
 	switch {
 	case s.Spec.Mode.IsJob():
 		return "", passing
@@ -22,7 +22,7 @@ func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string
 		return fmt.Sprintf("it was paused when a task failed; see `docker service ps --no-trunc %s`, then update again or run `docker service rollback %[1]s`", name), blocked
 	case s.Update == spec.RollbackPaused:
 		return fmt.Sprintf("its rollback was paused when a task failed; see `docker service ps --no-trunc %s`, then update again", name), blocked
-	case !updating:
+	case s.Update != spec.Updating && s.Update != spec.RollbackStarted:
 		return "", passing
 	case !l.knows(spec.KindTask):
 		return "it is under way", passing
@@ -41,7 +41,7 @@ func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string
 		return progress + "waits for " + l.Name(taskRef(tasks[busy].ID)) + " to start or stop", passing
 	case l.accused[s.ID]:
 		return "", passing
-	case still-grace >= timers:
+	case still-grace >= l.longestPause(s.ID):
 		return progress + fmt.Sprintf("has not moved for %s; start it again with `docker service update --force %s`", still.Round(time.Minute), name), blocked
 	case done < count(tasks, wanted):
 		return progress + "waits out its delay", passing
@@ -49,16 +49,11 @@ func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string
 	return "", passing
 }
 
-// updateTimers is how long an update that is under way may do nothing.
-func (c *cluster) updateTimers(id spec.ServiceID) (timers time.Duration, updating bool) {
+// longestPause is how long the model lets a service be silent with work left.
+func (c *cluster) longestPause(id spec.ServiceID) time.Duration {
 	s := c.Service(id)
-	if s == nil || s.Update != spec.Updating && s.Update != spec.RollbackStarted {
-		return 0, false
+	if s == nil {
+		return 0
 	}
-	config := s.Spec.Update
-	if s.Update == spec.RollbackStarted {
-		config = s.Spec.Rollback
-	}
-	// The monitor follows the last delay. A sum that overflows must stay long.
-	return max(config.Delay+*config.Monitor, config.Delay, *config.Monitor), true
+	return model.LongestPause(s, c.TasksOf(id), swarmKit.Defaults)
 }
