@@ -216,7 +216,7 @@ func (g *Generator) punctuate() {
 		return
 	}
 	if g.sometimes(elections, 3) {
-		if !slices.ContainsFunc(g.steps, needsLeader) && g.oneIn(2) {
+		if g.hello.Live == nil && !slices.ContainsFunc(g.steps, needsLeader) && g.oneIn(2) {
 			// The new leader finds the move's work still to do.
 			g.steps = slices.Insert(g.steps, 0, scenario.Step{Verb: scenario.LeaderStop})
 			g.add(scenario.LeaderStart, "")

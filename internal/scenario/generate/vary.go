@@ -26,7 +26,8 @@ type Variation struct {
 // CanVary reports whether a scenario is short, has one client, and suits a target.
 func CanVary(s scenario.Scenario, hello spec.Hello) bool {
 	areas, abilities := s.Lacks(hello)
-	return len(s.Steps) <= longestVaried && !s.Concurrent() && len(areas)+len(abilities)+len(s.Denied(hello)) == 0
+	suits := len(areas)+len(abilities)+len(s.Denied(hello)) == 0 && s.Impossible(hello) == ""
+	return len(s.Steps) <= longestVaried && !s.Concurrent() && suits
 }
 
 // Vary draws how a scenario is to be varied. Its expectations are dropped, since
