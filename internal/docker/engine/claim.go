@@ -106,10 +106,19 @@ func (e *Engine) makeSwarmIfNone(ctx context.Context) error {
 	return e.makeSwarm(ctx)
 }
 
+// uninterrupted is for a write that must be undone later. An engine goes on with
+// a request whose client has hung up, and then nobody would know that it had.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), patience)
+}
+
 // makeSwarm makes one that no other machine can join.
 func (e *Engine) makeSwarm(ctx context.Context) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	labelled := swarm.Spec{Annotations: swarm.Annotations{Labels: map[string]string{ownerLabel: e.found.made}}}
 	_, err := e.SwarmInit(ctx, client.SwarmInitOptions{ListenAddr: "127.0.0.1:2377", AdvertiseAddr: "127.0.0.1", Spec: labelled})
+	e.claimed = e.claimed || err == nil
 	return err
 }
 
@@ -117,6 +126,7 @@ func (e *Engine) readNote(note *swarm.Config) error {
 	if err := json.Unmarshal(note.Spec.Data, &e.found); err != nil || e.found.Version != noteVersion {
 		return fmt.Errorf("the swarm at %s has a config %s that this swarmspec cannot read", e.host, noteName)
 	}
+	e.claimed = true
 	return nil
 }
 
@@ -135,7 +145,10 @@ func (e *Engine) writeNote(ctx context.Context, all *inventory) error {
 		return err
 	}
 	note := swarm.ConfigSpec{Annotations: swarm.Annotations{Name: noteName, Labels: owned(nil)}, Data: data}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	_, err = e.ConfigCreate(ctx, client.ConfigCreateOptions{Spec: note})
+	e.claimed = e.claimed || err == nil
 	return err
 }
 
@@ -160,6 +173,8 @@ func (e *Engine) reset(ctx context.Context, config *spec.ClusterConfig) error {
 }
 
 func (e *Engine) remakeSwarm(ctx context.Context) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	if _, err := e.SwarmLeave(ctx, client.SwarmLeaveOptions{Force: true}); err != nil {
 		return err
 	}

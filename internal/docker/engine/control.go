@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	cerrdefs "github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
@@ -137,14 +139,28 @@ func (e *Engine) get(ctx context.Context, kind spec.Kind, id string) (spec.Objec
 		got, err := e.ConfigInspect(ctx, id, client.ConfigInspectOptions{})
 		return e.readConfig(got.Config), err
 	case spec.KindNetwork:
-		got, err := e.NetworkInspect(ctx, id, client.NetworkInspectOptions{})
-		if err == nil && e.removed[id] {
-			err = unsendable("the ID of a removed network while a container is on it")
-		}
-		return e.readNetwork(got.Network.Network), err
+		return e.getNetwork(ctx, id)
 	default:
 		return spec.Object{}, unsendable("a " + string(kind))
 	}
+}
+
+func (e *Engine) getNetwork(ctx context.Context, id string) (spec.Object, error) {
+	got, err := e.NetworkInspect(ctx, id, client.NetworkInspectOptions{})
+	if err == nil && e.removed[id] {
+		err = unsendable("the ID of a removed network while a container is on it")
+	}
+	if !cerrdefs.IsNotFound(err) {
+		return e.readNetwork(got.Network.Network), err
+	}
+	// From API 1.52, only a list shows a network that waits for its subnet.
+	listed, listErr := e.NetworkList(ctx, client.NetworkListOptions{})
+	for _, n := range listed.Items {
+		if n.ID == id {
+			return e.readNetwork(n.Network), nil
+		}
+	}
+	return spec.Object{}, cmp.Or(listErr, err)
 }
 
 // list answers from the last settle's snapshot, once for each kind.

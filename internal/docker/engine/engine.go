@@ -54,6 +54,8 @@ type Engine struct {
 	hello    spec.Hello
 	managers []manager
 	found    original
+	// claimed says that the engine has been written to, and so must be put back.
+	claimed bool
 	// runsCommands is false for an engine that only pretends to run containers.
 	runsCommands bool
 	// wantsNewLeader lasts from a hello to the next reset. The tester says hello
@@ -91,16 +93,28 @@ func Open(ctx context.Context, opts Options) (_ *Engine, err error) {
 	if e.hello, err = declare(opts.Without); err != nil {
 		return nil, err
 	}
+	err = e.takeOver(ctx)
+	if err == nil {
+		return e, nil
+	}
+	undone := e.Close()
+	switch {
+	case ctx.Err() == nil:
+		return nil, errors.Join(err, undone)
+	case undone != nil:
+		return nil, fmt.Errorf("interrupted: %w", undone)
+	}
+	return nil, fmt.Errorf("interrupted before the first run; the engine at %s is as it was found", opts.Hosts[0])
+}
+
+func (e *Engine) takeOver(ctx context.Context) error {
 	if err := e.connect(ctx); err != nil {
-		return nil, errors.Join(err, e.disconnect())
+		return err
 	}
 	if err := e.claim(ctx); err != nil {
-		return nil, errors.Join(err, e.disconnect())
+		return err
 	}
-	if err := e.tryImage(ctx); err != nil {
-		return nil, errors.Join(err, e.Close())
-	}
-	return e, nil
+	return e.tryImage(ctx)
 }
 
 func (e *Engine) begin() {
@@ -136,6 +150,9 @@ func declare(without []string) (spec.Hello, error) {
 
 // Close removes all that was made, and puts the swarm back as it was found.
 func (e *Engine) Close() error {
+	if !e.claimed {
+		return e.disconnect()
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*patience)
 	defer cancel()
 	err := e.release(ctx)

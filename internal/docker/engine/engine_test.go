@@ -1,8 +1,15 @@
 package engine_test
 
 import (
+	"bytes"
+	"context"
 	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
@@ -41,6 +48,70 @@ func TestACorrectEngineIsNotAccused(t *testing.T) {
 	assert.Contains(t, r.Rule(spec.RuleAddrNodes).Skipped, "does not show node attachments")
 }
 
+func TestAnUpdateIsGivenItsDelayTwiceOver(t *testing.T) {
+	t.Parallel()
+	f := newEngine(t)
+	// The reference does not monitor for as long as Docker does, so its answers are held back.
+	var completed time.Time
+	f.rewrite = func(body []byte) []byte {
+		done := []byte(`"UpdateStatus":{"State":"completed"`)
+		if completed.IsZero() && bytes.Contains(body, done) {
+			completed = time.Now()
+		}
+		if time.Since(completed) > 55*time.Second/speed {
+			return body
+		}
+		return bytes.ReplaceAll(body, done, []byte(`"UpdateStatus":{"State":"updating"`))
+	}
+	r := check(t, f.open(t), nil, "service create web --update-delay 30s\nservice update web --image app:2")
+	assert.Empty(t, r.Findings)
+	assert.Equal(t, report.Pass, r.Scenarios[0].Verdict)
+}
+
+func TestAWaitingNetworkIsReadThoughInspectDeniesIt(t *testing.T) {
+	t.Parallel()
+	f := newEngine(t)
+	f.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		_, id, _ := strings.Cut(r.URL.Path, "/networks/")
+		got, err := f.docker.NetworkInspect(r.Context(), id, client.NetworkInspectOptions{})
+		denied := r.Method == http.MethodGet && err == nil && got.Network.Driver == ""
+		if denied {
+			http.Error(w, "network not found", http.StatusNotFound)
+		}
+		return denied
+	}
+	r := check(t, f.open(t), nil, "network create a --subnet 10.7.0.0/24\nnetwork create b --subnet 10.7.0.0/24\nnetwork inspect b")
+	assert.Equal(t, report.Pass, r.Scenarios[0].Verdict, r.Doubts)
+}
+
+func TestAnInterruptLeavesTheSwarmThatWasBeingMade(t *testing.T) {
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var inSwarm, made atomic.Bool
+	f := newEngine(t)
+	f.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/info") && !inSwarm.Load():
+			fmt.Fprint(w, `{"SystemTime":"2000-01-01T00:00:00Z","Swarm":{"LocalNodeState":"inactive"}}`)
+		case strings.HasSuffix(r.URL.Path, "/swarm/init"):
+			interrupt()
+			inSwarm.Store(true)
+			made.Store(true)
+			fmt.Fprint(w, `"node1"`)
+		case strings.HasSuffix(r.URL.Path, "/swarm/leave"):
+			inSwarm.Store(false)
+		default:
+			return false
+		}
+		return true
+	}
+	_, err := engine.Open(ctx, f.options())
+	require.ErrorContains(t, err, "is as it was found")
+	assert.True(t, made.Load())
+	assert.False(t, inSwarm.Load())
+}
+
 func TestWhatTheAPIShowsIsJudged(t *testing.T) {
 	t.Parallel()
 	for rule, fault := range map[spec.RuleID]edit{
@@ -58,13 +129,14 @@ func TestWhatTheAPIShowsIsJudged(t *testing.T) {
 func TestWhatAnEngineCannotDoIsSkipped(t *testing.T) {
 	t.Parallel()
 	e := newEngine(t).open(t, "vips", "jobs")
+	const slowUpdate = "service create web --replicas 2 --update-delay 9h\nservice update web --force"
 	for steps, reason := range map[string]string{
 		"node down node1":                                      "agents are its own, at: node down node1",
 		"node update node3 --availability drain":               "nodes are node1 to node2",
 		"leader change":                                        "a second --docker",
 		"service create web --update-monitor 0s":               "cannot send",
 		"service create web --mode global-job":                 "jobs",
-		"service create web --restart-delay 1h":                "no delay of more than 30s",
+		slowUpdate:                                             "no pause of more than 1m1s",
 		"network create a\nnetwork rm a\nexpect reply refused": "but the reply was accepted",
 	} {
 		r := check(t, e, nil, steps)

@@ -25,6 +25,9 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// speed is how much faster than the wall clock the swarm's time passes.
+const speed = 100
+
 // fakeEngine is a simulated swarm behind a proxy, which can falsify its answers.
 type fakeEngine struct {
 	*httptest.Server
@@ -34,6 +37,10 @@ type fakeEngine struct {
 	mu     sync.Mutex
 	writes int
 	edits  []edit
+	// intercept, if set, sees each request first, and may answer it.
+	intercept func(http.ResponseWriter, *http.Request) (answered bool)
+	// rewrite, if set, edits each body.
+	rewrite func([]byte) []byte
 }
 
 // edit replaces a pattern in the headers and bodies of all answers.
@@ -41,16 +48,21 @@ type edit struct{ pattern, by string }
 
 func newEngine(t *testing.T, edits ...edit) *fakeEngine {
 	t.Helper()
-	swarm := simulate.ForTest(t, simulate.Options{Nodes: 2, Speed: 100})
+	swarm := simulate.ForTest(t, simulate.Options{Nodes: 2, Speed: speed})
 	docker, err := client.New(client.WithHost(swarm.Host()))
 	require.NoError(t, err)
 	dial := docker.Dialer()
 	f := &fakeEngine{docker: docker, edits: edits}
-	f.Server = httptest.NewServer(&httputil.ReverseProxy{
+	proxy := &httputil.ReverseProxy{
 		Transport:      &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
 		Rewrite:        func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", client.DummyHost },
 		ModifyResponse: f.falsify,
-	})
+	}
+	f.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if f.intercept == nil || !f.intercept(w, r) {
+			proxy.ServeHTTP(w, r)
+		}
+	}))
 	t.Cleanup(f.Close)
 	return f
 }
@@ -68,6 +80,9 @@ func (f *fakeEngine) falsify(r *http.Response) error {
 		for _, values := range r.Header {
 			values[0] = pattern.ReplaceAllString(values[0], e.by)
 		}
+	}
+	if f.rewrite != nil {
+		body = f.rewrite(body)
 	}
 	r.Header.Del("Content-Length")
 	r.Body = io.NopCloser(bytes.NewReader(body))
