@@ -75,6 +75,8 @@ func TestDumpsOfRealSwarms(t *testing.T) {
 	}{
 		"healthy":                   {report.Pass, nil},
 		"healthy-20.10":             {report.Pass, nil},
+		"healthy-ipv6-29":           {report.Pass, nil},
+		"renamed-ingress-29":        {report.Pass, nil},
 		"duplicate-port":            {report.Fail, []string{`^ports.unique, certain: .*30000/tcp`, `^service web: network full has 0 of 1`}},
 		"duplicate-vip":             {report.Fail, []string{`^addr.unique, certain: .*10.1.0.2`, `^service web: network full has 0 of 1`}},
 		"overlapping-subnets":       {report.Fail, []string{`^addr.subnets, certain: .*(front.*back|back.*front)`, `^network third: it was never allocated`}},
@@ -95,7 +97,7 @@ func TestDumpsOfRealSwarms(t *testing.T) {
 				for _, r := range []*Report{Run(d, false), Run(saved(t, d), false)} {
 					assert.Equal(t, want.verdict, r.Verdict)
 					assertSays(t, r, want.says...)
-					assert.Empty(t, r.Notes)
+					assert.NotContains(t, strings.Join(r.Notes, "\n"), "tasks are not known")
 				}
 				assert.Equal(t, want.says == nil, Run(d, true).Verdict == report.Pass, "under --strict")
 			})

@@ -132,6 +132,10 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 		{"or has a long delay", func(e edited) {
 			e.update(swarm.UpdateStateUpdating).Spec.UpdateConfig = &swarm.UpdateConfig{Delay: 2 * time.Hour}
 		}, []string{`^update of web: .*waits out its delay`}},
+		{"or monitors after its last delay", func(e edited) {
+			s := e.service("web")
+			s.UpdateStatus, s.Spec.UpdateConfig = &swarm.UpdateStatus{State: swarm.UpdateStateUpdating}, &swarm.UpdateConfig{Delay: 40 * time.Minute}
+		}, nil},
 		{"or is paused", func(e edited) { e.update(swarm.UpdateStatePaused) }, []string{`^update of web: it was paused`}},
 
 		{"the engine's count adds up", func(e edited) { e.count(free) }, nil},
@@ -167,6 +171,14 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 			test.edit(e)
 			assertSays(t, Run(e.Dump, false), test.says...)
 		})
+	}
+}
+
+func TestOneNodesCountIsNotTakenForTheSwarms(t *testing.T) {
+	for free, counted := range map[uint64]bool{253 - 12: true, 253 - 3: false} {
+		e := edited{read(t, "healthy/api")}
+		e.count(free)
+		assert.Equal(t, counted, Run(e.Dump, false).Room[0].Counted, free)
 	}
 }
 

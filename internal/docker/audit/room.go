@@ -47,7 +47,8 @@ func (c *cluster) room() []Room {
 		for _, subnet := range n.Subnets {
 			r.Subnets = append(r.Subnets, subnet.Prefix)
 		}
-		if free, counted := c.freeByEngine(n); counted {
+		// A count that leaves out known owners is one node's, and not the swarm's.
+		if free, counted := c.freeByEngine(n); counted && free <= r.All-r.VIPs-r.Tasks {
 			r.Counted, r.Unowned, r.Free = true, max(r.Free-free, 0), min(r.Free, free)
 		}
 		// A new task may bring a further node onto the network.
@@ -63,18 +64,16 @@ func (c *cluster) room() []Room {
 // spare is the share of the addresses that is free even during a surge.
 func (r Room) spare() float64 { return float64(r.Free-r.Surge) / float64(r.All) }
 
-// freeByEngine is the count that Docker 29 gives of each subnet.
+// freeByEngine is the count that Docker 29 gives of each subnet. Those of IPv6
+// are too large to compare.
 func (c *cluster) freeByEngine(n *spec.Network) (free int64, counted bool) {
 	status := c.networks[n.ID].Status
 	if status == nil {
 		return 0, false
 	}
 	for _, subnet := range n.Subnets {
-		if !subnet.Prefix.Addr().Is4() {
-			continue
-		}
 		count, ok := status.IPAM.Subnets[subnet.Prefix]
-		if !ok {
+		if !ok || !subnet.Prefix.Addr().Is4() {
 			return 0, false
 		}
 		free += int64(min(count.DynamicIPsAvailable, math.MaxUint32))

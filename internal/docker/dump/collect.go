@@ -22,6 +22,8 @@ type collector struct {
 	kept    map[spec.Ref]kept
 	sharing json.Options
 	swarmID string
+	// savedIn names the stream of a saved state, once that has been read to its end.
+	savedIn string
 	bytes   int64
 	count   int
 }

@@ -210,3 +210,16 @@ func TestASavedStateKeepsNothingConfidential(t *testing.T) {
 	assert.Equal(t, d.ids(), again.ids())
 	assert.Len(t, again.Configs, 1)
 }
+
+func TestASavedStateIsNotMixedWithOtherFiles(t *testing.T) {
+	services := text(t, "healthy/api/services.json")
+	var state strings.Builder
+	require.NoError(t, mustRead(t, services).Save(&state))
+	for _, name := range []string{"a-state.json", "z-state.json"} {
+		_, err := ReadFiles([]string{folderOf(t, map[string]string{name: state.String(), "services.json": services})}, nil)
+		require.ErrorIs(t, err, errMixed)
+		assert.ErrorContains(t, err, name)
+	}
+	_, err := fromText(state.String() + services)
+	assert.ErrorIs(t, err, errMixed)
+}

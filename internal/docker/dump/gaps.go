@@ -112,7 +112,7 @@ func (d *Dump) findStrayContainers(gaps map[spec.Kind]string) {
 	}
 	for _, n := range d.Networks {
 		for id, container := range n.Containers {
-			nodesOwn := id == "ingress-sbox" || strings.HasPrefix(id, "lb-")
+			nodesOwn := id == n.Name+"-sbox" || id == "ingress-sbox" || strings.HasPrefix(id, "lb-")
 			if translate.IsOverlay(n.Network) && !n.Attachable && !nodesOwn && !addresses[container.IPv4Address] {
 				gaps[spec.KindTask] = fmt.Sprintf("network %s has a container whose task is not among them", n.Name)
 			}
@@ -133,5 +133,34 @@ func (d *Dump) Objects(t *translate.Translator) []spec.Object {
 			}
 		}
 	}
-	return t.ReadCluster(d.Cluster)
+	cluster := d.Cluster
+	cluster.Networks = d.withoutLocalSubnets()
+	return t.ReadCluster(cluster)
+}
+
+// withoutLocalSubnets undoes what `docker network inspect` adds. It shows a node's
+// own copy of an overlay, which with --ipv6 has a subnet of the node's choosing.
+// Such a one is told from the swarm's by having no VIP or task in it.
+func (d *Dump) withoutLocalSubnets() []network.Inspect {
+	used := map[netip.Prefix]bool{}
+	for _, s := range d.Services {
+		for _, vip := range s.Endpoint.VirtualIPs {
+			used[vip.Addr.Masked()] = true
+		}
+	}
+	for i := range d.Tasks {
+		for _, on := range d.Tasks[i].NetworksAttachments {
+			for _, address := range on.Addresses {
+				used[address.Masked()] = true
+			}
+		}
+	}
+	local := func(c network.IPAMConfig) bool { return c.Subnet.Addr().Is6() && !used[c.Subnet] }
+	networks := slices.Clone(d.Networks)
+	for i, n := range networks {
+		if own := slices.DeleteFunc(slices.Clone(n.IPAM.Config), local); len(own) > 0 {
+			networks[i].IPAM.Config = own
+		}
+	}
+	return networks
 }

@@ -68,7 +68,9 @@ func (e *Engine) pass(ctx context.Context) (*collector, error) {
 }
 
 // addressUsers asks for what the lists leave out: the containers on attachable
-// networks, and the counts of addresses, which come only for a network's name.
+// networks, and the counts of addresses. The swarm's count comes only for a
+// network's name and scope: by ID it is the node's own, and by name alone it is
+// dropped while any network is unallocated.
 func (e *Engine) addressUsers(ctx context.Context, c *collector) (err error) {
 	if slices.ContainsFunc(c.Networks, func(n network.Inspect) bool { return n.Attachable }) {
 		c.Standalone, err = e.getIfAllowed(ctx, c, "/tasks?filters="+url.QueryEscape(`{"runtime":{"attachment":true}}`))
@@ -80,11 +82,11 @@ func (e *Engine) addressUsers(ctx context.Context, c *collector) (err error) {
 		if n := c.Networks[i]; !translate.IsOverlay(n.Network) || n.Driver == "" {
 			continue
 		}
-		err := e.get(ctx, c, "/networks/"+url.PathEscape(c.Networks[i].Name))
+		err := e.get(ctx, c, "/networks/"+url.PathEscape(c.Networks[i].Name)+"?scope=swarm")
 		if _, refused := errors.AsType[*translate.Error](err); refused {
-			continue // It is gone, or a node's own network has its name.
+			continue // It is gone.
 		}
-		if err != nil || c.Networks[i].Status == nil {
+		if err != nil || c.Networks[i].Status == nil && c.Networks[i].IPAM.Driver == translate.DefaultIPAM {
 			return err // An engine that counts none counts no other.
 		}
 	}

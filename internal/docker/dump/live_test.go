@@ -60,6 +60,8 @@ func (f *fakeEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case f.refuse[path] != 0:
 		http.Error(w, `{"message":"not here"}`, f.refuse[path])
+	case file != path && r.URL.Query().Get("scope") != "swarm":
+		fmt.Fprint(w, "[]") // Docker 29 may then leave out its counts.
 	case path == "/volumes":
 		fmt.Fprint(w, `{"Volumes":[{"Name":"local","Mountpoint":"/x"}],"Warnings":null}`)
 	case err != nil:
@@ -80,7 +82,7 @@ func readHost(t *testing.T, host string) (*Dump, error) {
 }
 
 func (f *fakeEngine) read(t *testing.T) (*Dump, error) {
-	t.Setenv(client.EnvOverrideCertPath, "")
+	t.Setenv("DOCKER_TLS", "")
 	t.Setenv(client.EnvTLSVerify, "")
 	server := httptest.NewServer(f)
 	defer server.Close()
@@ -139,16 +141,38 @@ func TestTLS(t *testing.T) {
 	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	folder := folderOf(t, map[string]string{
+	all := folderOf(t, map[string]string{
 		"ca.pem": certificate, "cert.pem": certificate, "key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	})
-	t.Setenv(client.EnvTLSVerify, "1")
-	for _, variable := range []string{client.EnvOverrideCertPath, "DOCKER_CONFIG"} {
-		t.Setenv(client.EnvOverrideCertPath, "")
-		t.Setenv(variable, folder)
-		d, err := readHost(t, "tcp://"+server.Listener.Addr().String())
-		require.NoError(t, err, variable)
-		assert.Len(t, d.Services, 5)
+	plain := httptest.NewServer(&fakeEngine{dump: "healthy"})
+	defer plain.Close()
+	const verify, path = client.EnvTLSVerify, client.EnvOverrideCertPath
+	for name, c := range map[string]struct {
+		env    map[string]string
+		server *httptest.Server
+		fails  string
+	}{
+		"verified":                   {map[string]string{verify: "1", path: all}, server, ""},
+		"from the client's folder":   {map[string]string{verify: "1", "DOCKER_CONFIG": all}, server, ""},
+		"with only ca.pem":           {map[string]string{verify: "1", path: folderOf(t, map[string]string{"ca.pem": certificate})}, server, ""},
+		"with no ca.pem":             {map[string]string{verify: "1", path: t.TempDir()}, server, "ca.pem"},
+		"not verified":               {map[string]string{"DOCKER_TLS": "1", path: t.TempDir()}, server, ""},
+		"a path alone stays plain":   {map[string]string{path: all}, plain, ""},
+		"TLS does not fall to plain": {map[string]string{"DOCKER_TLS": "1", path: all}, plain, "HTTPS"},
+	} {
+		for _, variable := range []string{verify, path, "DOCKER_TLS", "DOCKER_CONFIG"} {
+			t.Setenv(variable, c.env[variable])
+		}
+		engine, err := NewEngine("tcp://" + c.server.Listener.Addr().String())
+		if err == nil {
+			engine.pause = 0
+			_, err = engine.Read(t.Context())
+		}
+		if c.fails == "" {
+			assert.NoError(t, err, name)
+		} else {
+			assert.ErrorContains(t, err, c.fails, name)
+		}
 	}
 }
 

@@ -75,6 +75,9 @@ func (c *collector) add(raw jsontext.Value) (spec.Kind, error) {
 	if c.count++; c.count > maxObjects {
 		return "", errTooMany
 	}
+	if c.savedIn != "" {
+		return "", fmt.Errorf("%w; %s is one", errMixed, c.savedIn)
+	}
 	// Nearly all objects are tasks, so they are spared the outline.
 	if bytes.Contains(raw, []byte(`"DesiredState"`)) && c.addTask(raw) == nil {
 		return spec.KindTask, nil

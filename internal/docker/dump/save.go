@@ -3,6 +3,7 @@ package dump
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -18,13 +19,17 @@ type saved struct {
 	Facts
 }
 
+// errMixed is needed since a saved state has numbers in place of environments and
+// commands. Beside Docker's own output, its services would not match their tasks.
+var errMixed = errors.New("a state from --save cannot be mixed with other files or objects: name it alone, or move it away")
+
 func (c *collector) addSaved(s saved) error {
 	if s.Version != savedVersion {
 		return fmt.Errorf("this state is in format %d, and this swarmspec reads format %d; use a later one", s.Version, savedVersion)
 	}
-	c.list(s.Kinds...)
-	c.sawTime(s.Time)
-	s.Kinds, s.Time, s.Changed = c.Kinds, c.Time, append(c.Changed, s.Changed...)
+	if c.count > 1 {
+		return errMixed
+	}
 	c.Facts = s.Facts
 	return nil
 }

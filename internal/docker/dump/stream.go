@@ -51,6 +51,9 @@ func (c *collector) read(name string, r io.Reader) (emptyLists int, err error) {
 			if _, err = s.decoder.ReadToken(); err != nil {
 				return 0, s.malformed(err)
 			}
+			if next == ']' && c.Redacted {
+				c.savedIn = name
+			}
 			if next == '[' && s.decoder.PeekKind() == ']' {
 				emptyLists++
 			}
