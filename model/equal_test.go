@@ -38,7 +38,7 @@ func TestAnObjectIsComparedInEveryField(t *testing.T) {
 
 func TestAnAssignmentIsComparedInEveryField(t *testing.T) {
 	same := sameAssignment
-	notices(t, func(a, b *spec.Task) bool { return same(spec.Assignment{Task: a}, spec.Assignment{Task: b}) }, ".ID", ".Version", ".State")
+	notices(t, func(a, b *spec.Task) bool { return same(spec.Assignment{Task: a}, spec.Assignment{Task: b}) }, ".ID", ".Version", ".State", ".Error")
 	notices(t, func(a, b *spec.Config) bool { return same(spec.Assignment{Config: a}, spec.Assignment{Config: b}) }, ".ID", ".Version")
 	notices(t, func(a, b *spec.Secret) bool { return same(spec.Assignment{Secret: a}, spec.Assignment{Secret: b}) }, ".ID", ".Version")
 	notices(t, func(a, b *spec.VolumeAssignment) bool {

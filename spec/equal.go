@@ -32,7 +32,7 @@ func (s *TaskSpec) Equal(o *TaskSpec) bool {
 		slices.Equal(s.Resources, o.Resources) && s.Placement.Equal(o.Placement) &&
 		s.Reservations == o.Reservations && slices.Equal(s.Mounts, o.Mounts) && s.Opaque == o.Opaque &&
 		slices.Equal(s.Generic, o.Generic) && slices.Equal(s.VolumeDrivers, o.VolumeDrivers) &&
-		s.LogDriver == o.LogDriver && s.Container == o.Container
+		s.LogDriver == o.LogDriver && s.Container == o.Container && samePointee(s.StopGrace, o.StopGrace)
 }
 
 // Equal reports whether two placements say the same. Either may be nil.

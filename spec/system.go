@@ -52,6 +52,9 @@ type Defaults struct {
 	// Monitor is that of an update that names none. Zero means SwarmKit's 5 s;
 	// Docker's docs say 30 s.
 	Monitor time.Duration `json:"monitor,omitempty"`
+	// Reaction is how long after a write is due the system may make it. Zero
+	// means 2 s.
+	Reaction time.Duration `json:"reaction,omitempty"`
 }
 
 // Limits are the largest values that a system accepts. Zero is no limit.
@@ -167,6 +170,8 @@ const (
 	Managers Ability = "managers"
 	// Filters: [OpList] takes a [Filter].
 	Filters Ability = "filters"
+	// StopGrace: task specs have a [TaskSpec.StopGrace].
+	StopGrace Ability = "stop-grace"
 )
 
 // Abilities returns every [Ability].
@@ -175,7 +180,7 @@ func Abilities() []Ability {
 		Log, Clock, Concurrent, Stepping, LeaderChange, CommitFailure,
 		SecretDrivers, Volumes, OpaqueSpecs, AnySubnet, Restore,
 		Containers, TaskSecrets, ClusterSettings, StatusMessages, GenericResources,
-		Plugins, NodeAddresses, Managers, Filters,
+		Plugins, NodeAddresses, Managers, Filters, StopGrace,
 	}
 }
 

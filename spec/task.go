@@ -73,6 +73,8 @@ type TaskSpec struct {
 	// must be among the plugins of its node.
 	VolumeDrivers []string `json:"volume_drivers,omitempty"`
 	LogDriver     string   `json:"log_driver,omitempty"`
+	// StopGrace is how long an agent may take to stop the task. Absent is 10 s.
+	StopGrace *time.Duration `json:"stop_grace,omitempty"`
 	// Container is the name of a plain container. No service's spec has one.
 	Container string `json:"container,omitempty"`
 	// Mounts are the task's cluster volumes.

@@ -152,6 +152,9 @@ func checkHello(h *spec.Hello) error {
 	if h.Defaults.Monitor < 0 {
 		return errors.New("defaults: the monitor is negative")
 	}
+	if h.Defaults.Reaction < 0 {
+		return errors.New("defaults: the reaction is negative")
+	}
 	return each("areas", h.Areas, func(a *spec.Area) error { return checkNeeds(h, *a) })
 }
 

@@ -25,11 +25,12 @@ func SameObject(a, b spec.Object) bool {
 	switch {
 	case a.Service != nil:
 		x, y := a.Service, b.Service
-		return x.Update == y.Update && x.Iteration == y.Iteration && x.Previous.Equal(y.Previous) && x.Endpoint.Equal(y.Endpoint)
+		return x.Update == y.Update && x.UpdateMessage == y.UpdateMessage && x.Iteration == y.Iteration &&
+			x.Previous.Equal(y.Previous) && x.Endpoint.Equal(y.Endpoint)
 	case a.Network != nil:
 		return slices.Equal(a.Network.Subnets, b.Network.Subnets) && slices.Equal(a.Network.VXLANs, b.Network.VXLANs)
 	case a.Task != nil:
-		return a.Task.State == b.Task.State && SameTask(a.Task, b.Task)
+		return a.Task.State == b.Task.State && a.Task.Error == b.Task.Error && SameTask(a.Task, b.Task)
 	case a.Node != nil:
 		x, y := a.Node, b.Node
 		return x.State == y.State && x.Description.Equal(y.Description) &&
@@ -65,6 +66,7 @@ func SameSpec(a, b spec.Object) bool {
 	case a.Network != nil:
 		x, y := &a.Network.Spec, &b.Network.Spec
 		return x.Name == y.Name && x.Ingress == y.Ingress && maps.Equal(x.Labels, y.Labels) &&
+			x.Attachable == y.Attachable && x.Driver == y.Driver &&
 			slices.EqualFunc(x.Subnets, y.Subnets, filledIn)
 	case a.Node != nil:
 		return a.Node.Spec == b.Node.Spec
@@ -93,5 +95,6 @@ func filledIn(asked, stored spec.SubnetSpec) bool {
 func SameTask(a, b *spec.Task) bool {
 	return a == b || a.Service == b.Service && a.Slot == b.Slot && a.Node == b.Node && a.Desired == b.Desired &&
 		a.Iteration == b.Iteration && a.Spec.Equal(b.Spec) && a.Endpoint.Equal(b.Endpoint) &&
+		a.LogDriver == b.LogDriver && slices.Equal(a.Generic, b.Generic) &&
 		slices.EqualFunc(a.Attachments, b.Attachments, spec.Attachment.Equal) && slices.Equal(a.Volumes, b.Volumes)
 }
