@@ -25,6 +25,9 @@ func (r *Run) act(step scenario.Step) Outcome {
 	req := spec.Request{Op: step.Verb.Op(), Kind: step.Verb.Kind()}
 	switch req.Op {
 	case spec.OpCreate:
+		if refusal, refused := r.clientRefusal(step, spec.Object{}); refused {
+			return refusal
+		}
 		r.describe(&req, step)
 	case spec.OpUpdate:
 		return r.update(req, step)
@@ -46,6 +49,12 @@ func (r *Run) act(step scenario.Step) Outcome {
 		return r.play(step)
 	}
 	return r.control(req, step.Args)
+}
+
+// clientRefusal is the outcome of a pasted command that Docker's client would not send.
+func (r *Run) clientRefusal(step scenario.Step, old spec.Object) (_ Outcome, refused bool) {
+	why := step.ClientRefusal(old, func(kind spec.Kind, name string) spec.Object { return r.names.lookup(kind, name).object })
+	return Outcome{Code: spec.InvalidArgument, Error: "Docker's client: " + why, answered: true}, why != ""
 }
 
 // describe fills in the spec of what a step creates.
@@ -110,6 +119,9 @@ func (r *Run) payload(step scenario.Step) spec.Payload {
 func (r *Run) update(req spec.Request, step scenario.Step) Outcome {
 	for attempt := 0; ; attempt++ {
 		known := r.read(req.Kind, step.Name)
+		if refusal, refused := r.clientRefusal(step, known.object); refused {
+			return refusal
+		}
 		req.Object, req.Version = known.id, quotedVersion(known, scenario.Version.Get(step.Args))
 		r.amend(&req, step, known.object)
 		outcome := r.control(req, step.Args)

@@ -108,7 +108,9 @@ func (v Verb) feature() string { return strings.ReplaceAll(string(v), " ", "-") 
 
 // incidental options say nothing of a fault: they pick one schedule out of many,
 // or do nothing.
-func (o *option) incidental() bool { return o == Seed.option || o == Choice.option || o.ignored }
+func (o *option) incidental() bool {
+	return o == Seed.option || o == Choice.option || o.ignored || o.name == AsDocker
+}
 
 func (a Args) features() []string {
 	var all []string

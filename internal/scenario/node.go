@@ -40,6 +40,12 @@ func (a Args) NodeSpec(base spec.NodeSpec) *spec.NodeSpec {
 			delete(labels, string(key))
 		}
 	}
+	if a.asDocker() {
+		// Docker's client removes a node's labels last.
+		for _, key := range a.values(NodeLabelDrop.name) {
+			delete(labels, key)
+		}
+	}
 	return &spec.NodeSpec{
 		Availability: Availability.Or(a, base.Availability),
 		Role:         Role.Or(a, base.Role),

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -75,7 +77,8 @@ func Lines(data []byte) []string {
 
 // ParseLine reads the steps of one line, as they are typed at a prompt.
 func ParseLine(line string) ([]Step, error) {
-	p := parser{begun: true}
+	// Names that are made up for one line must differ from those of the lines before.
+	p := parser{begun: true, unnamed: rand.IntN(1 << 30)}
 	if err := p.read(line); err != nil {
 		return nil, err
 	}
@@ -91,6 +94,8 @@ type parser struct {
 	line   int
 	pasted bool
 	begun  bool
+	// unnamed is the number in the last name that was made up for a service.
+	unnamed int
 }
 
 func (p *parser) read(line string) error {
@@ -130,8 +135,11 @@ func (p *parser) flush() error {
 	}
 	lines := commands(p.words)
 	p.words = nil
+	if slices.ContainsFunc(lines, runsDocker) {
+		lines = slices.DeleteFunc(lines, isOnlyShell)
+	}
 	for _, words := range lines {
-		steps, err := parseSteps(words)
+		steps, err := p.parseSteps(words)
 		if err != nil {
 			return err
 		}

@@ -1,9 +1,11 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -133,8 +135,7 @@ func inDockersForm(flags Args, rest []word) Step {
 	joined := map[string]bool{}
 	for _, arg := range flags {
 		if network, ok := Network.Of(arg); ok {
-			// Every node has these two, and the control plane gives no address on them.
-			if network.Network == "host" || network.Network == "bridge" {
+			if isEverywhere(network.Network) {
 				continue
 			}
 			// Docker's client sends a network as often as it is named.
@@ -151,13 +152,87 @@ func inDockersForm(flags Args, rest []word) Step {
 		step.Args = append(step.Args, Image.Is(Text(rest[0].text)))
 	}
 	if len(rest) > 1 {
-		var command []string
-		for _, w := range rest[1:] {
-			command = append(command, w.text)
-		}
-		step.Args = append(step.Args, Command.Is(Text(shellescape.QuoteCommand(command))))
+		step.Args = append(step.Args, Command.Is(joinWords(rest[1:])))
 	}
 	return step
+}
+
+// isEverywhere reports whether every node has a network, and gives out its addresses itself.
+func isEverywhere(network string) bool { return network == "host" || network == "bridge" }
+
+// namesService reports whether the words after "docker service create" are a name
+// and then a service's flag, as stored scenarios have them. To Docker's client
+// the flag would be the container's command, which nobody means.
+func namesService(words []word) bool {
+	if len(words) < 2 || words[0].isFlag() || looksLikeImage(words[0]) || !words[1].isFlag() {
+		return false
+	}
+	flag, _, _ := strings.Cut(strings.ToLower(words[1].text), "=")
+	o := forms[ServiceCreate].lookup(flag)
+	return o != nil && o != nameFlag.option
+}
+
+// asClientReads gives a step the meaning that it has after "docker". Values that
+// are the same to the client get one spelling.
+func (s Step) asClientReads() Step {
+	var args Args
+	for _, arg := range s.Args {
+		switch text := arg.value.String(); arg.option.name {
+		case Image.name:
+			text = strings.TrimPrefix(strings.TrimPrefix(text, "docker.io/"), "library/")
+			arg.value = Text(strings.TrimSuffix(text, ":latest"))
+		case Command.name, "entrypoint":
+			if words, err := split(text, false); err == nil && !strings.ContainsAny(text, `\&#`) {
+				arg.value = joinWords(words)
+			}
+		case Mounted.name:
+			if m, local := arg.value.(localMount); local {
+				m.text = plainMount(text)
+				arg.value = m
+			}
+		case Network.name, NetworkDrop.name:
+			if isEverywhere(arg.referent()) {
+				continue
+			}
+		}
+		args = append(args, arg)
+	}
+	if flag := forms[s.Verb].asDocker; flag != nil {
+		args = append(flag.Dropped(args), flag.Is(Set{}))
+	}
+	if s.Verb == VolumeRemove && !ForceVolume.In(args) {
+		args = append(args, ForceVolume.Is(false))
+	}
+	s.Args = args
+	return s
+}
+
+func joinWords(words []word) Text {
+	var texts []string
+	for _, w := range words {
+		texts = append(texts, w.text)
+	}
+	return Text(shellescape.QuoteCommand(texts))
+}
+
+var mountSynonyms = map[string]string{"src": "source", "dst": "target", "destination": "target", "ro": "readonly"}
+
+// plainMount sorts a mount's fields, and leaves out those that say the default.
+func plainMount(text string) string {
+	pairs, _ := splitFields(text) // It has been parsed.
+	var plain fields
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		key = cmp.Or(mountSynonyms[strings.ToLower(key)], strings.ToLower(key))
+		if key == "readonly" {
+			on, _ := strconv.ParseBool(cmp.Or(value, "true"))
+			plain.add(on, key, Bool(on))
+		} else {
+			plain.add(key != "consistency" && (key != "type" || value != "volume"), key, Text(value))
+		}
+	}
+	slices.Sort(plain)
+	return plain.String()
 }
 
 // looksLikeImage reports whether a word is an image that no service could be named after.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,10 +36,20 @@ func TestPastedCommandsReadAsTheyWould(t *testing.T) {
 		"host ~ # docker ps && docker secret create s - < file 2>&1 # as root":       "secret create s",
 		"root@host:~#docker service create --name a b >/dev/null &":                  "service create a --image b &",
 		`docker service update --constraint-add node.role\ \!=\ manager a`:           `service update a --constraint-add "node.role != manager"`,
-		`docker service create --name a --mount src=$(pwd),dst=/a b echo for`:        `service create a --mount "src=$(pwd),dst=/a" --image b --args "echo for"`,
+		`docker service create --name a --mount src=$(pwd),dst=/a b echo for`:        `service create a --mount "source=$(pwd),target=/a" --image b --args "echo for"`,
 		"$ docker service create --name a \\\n>   --replicas 2 `\n>> -e <key> ^\n b": `service create a --replicas 2 --env "<key>" --image b`,
 
+		"$ cd /srv/docker && docker service rm a; echo done; export A=1": "service rm a",
+		"docker config inspect a | sudo docker config create b -":        "config inspect a\nconfig create b",
+
+		// Without --name, the first word is the image.
+		"docker service create redis --port 1; docker service create -d library/redis:latest": `service create unnamed-1 --image redis --args "--port 1"` +
+			"\nservice create unnamed-2 --image redis",
+		`docker service update "--label-add=a!" --args --v w`: `service update w --label-add "a!" --args "--v"`,
+		"docker volume rm v": "volume rm v --force=false",
+
 		// Stored scenarios keep their meaning.
+		"docker service create --image nginx web":    "service create web --image nginx",
 		`service create a --label k=\!; --label a|b`: `service create a --label "k=\\!;" --label "a|b"`,
 		`docker service create a --label k=a;b|c\d`:  `service create a --label "k=a;b|c\\d"`,
 
@@ -49,6 +60,6 @@ func TestPastedCommandsReadAsTheyWould(t *testing.T) {
 		"service scale web 3":        "service scale web=3",
 		`service create "\xff" -l -`: `service create "�" --label -`,
 	} {
-		assert.Equal(t, want+"\n", parse(t, pasted).String(), pasted)
+		assert.Equal(t, want+"\n", strings.ReplaceAll(parse(t, pasted).String(), " --"+AsDocker, ""), pasted)
 	}
 }

@@ -26,7 +26,7 @@ func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
 			case attached:
 			case o.standsAlone():
 				text = "true"
-			case len(words) == 0 || words[0].isFlag() && strings.HasPrefix(words[0].text, "--"):
+			case len(words) == 0 || !words[0].dockers && words[0].isFlag() && strings.HasPrefix(words[0].text, "--"):
 				return nil, nil, fmt.Errorf("%s needs a value", typed)
 			default:
 				text, words = words[0].text, words[1:]
@@ -46,7 +46,7 @@ func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
 // asOperands keeps the words after -- from being read as flags.
 func asOperands(words []word) (operands []word) {
 	for _, w := range words {
-		operands = append(operands, word{w.text, w.literal || w.isFlag()})
+		operands = append(operands, word{text: w.text, literal: w.literal || w.isFlag()})
 	}
 	return operands
 }

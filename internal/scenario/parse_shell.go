@@ -43,20 +43,44 @@ func plainLine(line string, continued bool) string {
 	return windowsBreak.ReplaceAllLiteralString(prompt.ReplaceAllString(line, ""), ` \`)
 }
 
-// commands cuts a line at each ; and &&.
+// commands cuts a line at each ; and &&, and at a pipe from docker to docker.
 func commands(line []word) [][]word {
 	var all [][]word
-	for len(line) > 0 {
-		end := slices.IndexFunc(line, func(w word) bool { return w.is(";") || w.is("&&") })
-		if end < 0 {
-			return append(all, line)
+	start, docker := 0, false
+	for i, w := range line {
+		docker = docker || isDocker(w)
+		if w.is(";") || w.is("&&") || docker && w.is("|") && startsDocker(line[i+1:]) {
+			all, start, docker = append(all, line[start:i]), i+1, false
 		}
-		if end > 0 {
-			all = append(all, line[:end])
-		}
-		line = line[end+1:]
 	}
-	return all
+	return slices.DeleteFunc(append(all, line[start:]), func(words []word) bool { return len(words) == 0 })
+}
+
+func startsDocker(words []word) bool {
+	return len(words) > 1 && (isDocker(words[0]) || words[0].is("sudo") && isDocker(words[1]))
+}
+
+func runsDocker(words []word) bool {
+	_, docker, err := unwrap(words)
+	return docker || err != nil
+}
+
+// isOnlyShell reports whether a command can be dropped from beside docker's, as
+// cd and echo can. One that may decide what docker does, or restart it, cannot.
+func isOnlyShell(words []word) bool {
+	return !runsDocker(words) && !slices.ContainsFunc(words, func(w word) bool {
+		hidesDocker := strings.Contains(w.text, "(docker") || strings.Contains(w.text, "`docker")
+		return hidesDocker || loops(w) || w.is("systemctl")
+	}) && !startsStep(words)
+}
+
+// startsStep looks past a prompt and sudo.
+func startsStep(words []word) bool {
+	for len(words) > 1 && (words[0].is("$") || words[0].is("sudo")) {
+		words = words[1:]
+	}
+	first := strings.ToLower(words[0].text)
+	return slices.Contains(nouns(), first) || slices.Contains([]string{"client", "sleep", "if", "until"}, first)
 }
 
 // unwrap takes off what stands before docker, such as a prompt, sudo or a pipe,
@@ -79,11 +103,20 @@ func unwrap(words []word) (_ []word, docker bool, err error) {
 	if i := slices.IndexFunc(after, loops); i >= 0 {
 		return nil, false, needsShell(after[i])
 	}
+	for i, w := range after {
+		if w.is("||") && startsDocker(after[i+1:]) {
+			return nil, false, needsShell(w)
+		}
+	}
 	if i := slices.IndexFunc(command, substitutes); i >= 0 {
 		return nil, false, needsShell(command[i])
 	}
 	if slices.ContainsFunc(command, func(w word) bool { return w.is("&") }) {
 		return nil, false, errors.New("& must end its line")
+	}
+	command = slices.Clone(command)
+	for i := range command {
+		command[i].dockers = true
 	}
 	_, command, err = dockerItself.parseFlags(command)
 	return command, true, err

@@ -13,7 +13,7 @@ import (
 )
 
 // parseSteps reads one command. It is several steps if it names several objects.
-func parseSteps(words []word) ([]Step, error) {
+func (p *parser) parseSteps(words []word) ([]Step, error) {
 	var race bool
 	var client Count
 	if last := len(words) - 1; words[last].is("&") {
@@ -37,7 +37,7 @@ func parseSteps(words []word) ([]Step, error) {
 	if verb.Alone() && (race || client != 0) {
 		return nil, fmt.Errorf("%s can neither race nor belong to a client", verb)
 	}
-	steps, err := parseArgs(verb, words, docker)
+	steps, err := p.parseArgs(verb, words, docker)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", verb, err)
 	}
@@ -99,16 +99,24 @@ var nouns = sync.OnceValue(func() (all []string) {
 	return slices.Compact(all)
 })
 
-func parseArgs(verb Verb, words []word, docker bool) ([]Step, error) {
+func (p *parser) parseArgs(verb Verb, all []word, docker bool) ([]Step, error) {
 	form := forms[verb]
-	flags, words, err := form.parseFlags(words)
+	flags, words, err := form.parseFlags(all)
 	if err != nil {
 		return nil, err
 	}
 	if verb == ServiceCreate {
 		switch {
+		case docker && !nameFlag.In(flags) && len(words) > 0 && !Image.In(flags) && !namesService(all):
+			p.unnamed++
+			flags = append(flags, nameFlag.Is(Text(fmt.Sprint("unnamed-", p.unnamed))))
+			fallthrough
 		case nameFlag.In(flags):
-			return []Step{inDockersForm(flags, words)}, nil
+			step := inDockersForm(flags, words)
+			if docker {
+				step = step.asClientReads()
+			}
+			return []Step{step}, nil
 		case len(words) > 1 && !words[1].isFlag() && !words[1].is("&"),
 			len(words) > 0 && looksLikeImage(words[0]) && (docker || len(flags) > 0):
 			return nil, imageForName(words[0])
@@ -143,6 +151,9 @@ func parseArgs(verb Verb, words []word, docker bool) ([]Step, error) {
 			return nil, err
 		}
 		step.Args = append(step.Args, flags...)
+		if docker && verb != ServiceCreate {
+			step = step.asClientReads()
+		}
 		steps = append(steps, step)
 	}
 	return steps, nil

@@ -71,7 +71,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"continued lines":  strings.ReplaceAll(sample, " --", " \\\n  --"),
 		"no space before":  strings.NewReplacer(" --", "\\\n  --", " &", "&").Replace(sample),
 		"keyword case":     strings.NewReplacer("service", "Service", "create", "CREATE", "--publish", "--Publish", "/udp", "/UDP", "failed", "Failed", "client", "Client", "mode=host", "Mode=Host").Replace(sample),
-		"as in a terminal": strings.NewReplacer("\nservice", "\ndocker service", "--publish ", "-p ", "--nodes ", "--nodes=", `--image ""`, "--image=''", "=3\n", "=3 # three\n").Replace(sample),
+		"as in a terminal": strings.NewReplacer("\nservice", "\n$ service", "--publish ", "-p ", "--nodes ", "--nodes=", `--image ""`, "--image=''", "=3\n", "=3 # three\n").Replace(sample),
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, sample, parse(t, text).String()) })
 	}
@@ -85,9 +85,11 @@ func TestAnErrorNamesTheLineAndTheCause(t *testing.T) {
 		"service create web nginx":                                         `"web" stands where the service's name belongs`,
 		"service update web --network back":                                `unknown flag "--network": try --network-add,`,
 		"service ls&service ls":                                            `unexpected word "&"`,
-		"docker service create nginx --name web":                           "--name must come before the image",
+		"service create nginx --name web":                                  "--name must come before the image",
 		"service create -p 80:80 nginx:alpine":                             `"nginx:alpine" stands where the service's name belongs`,
-		"docker service create library/nginx":                              `"library/nginx" stands where`,
+		"docker network inspect n || docker network create n":              `"||": no shell runs here`,
+		"docker service ls; sudo systemctl restart docker":                 "unknown step",
+		"docker service ls; service craete web":                            "service must be followed by",
 		"service create web --zone A":                                      `unknown flag "--zone": docs/scenarios.md lists`,
 		"network create back -x":                                           `unknown flag "-x": try --subnet, --ip-range,`,
 		"network create back -d bridge":                                    "want one of overlay",

@@ -13,9 +13,12 @@ type word struct {
 	text string
 	// literal marks a word that opens with a quote, and so is never a flag.
 	literal bool
+	// dockers marks a word that Docker's client would get. It sees no quotes, and
+	// takes any word for the value of the flag before it.
+	dockers bool
 }
 
-func (w word) isFlag() bool { return !w.literal && len(w.text) > 1 && w.text[0] == '-' }
+func (w word) isFlag() bool { return (!w.literal || w.dockers) && len(w.text) > 1 && w.text[0] == '-' }
 
 func (w word) is(keyword string) bool { return !w.literal && strings.EqualFold(w.text, keyword) }
 
@@ -39,7 +42,7 @@ func split(line string, pasted bool) ([]word, error) {
 			return nil, err
 		}
 		// JSON cannot carry bytes that are not UTF-8, so no target is sent any.
-		words, line = append(words, word{strings.ToValidUTF8(text, "\ufffd"), literal}), rest
+		words, line = append(words, word{text: strings.ToValidUTF8(text, "\ufffd"), literal: literal}), rest
 	}
 }
 

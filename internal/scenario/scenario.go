@@ -11,7 +11,8 @@
 //
 //   - The grammar: verbs.go, options.go, values*.go, and the flags of each kind
 //     of object in service*.go, network.go, node.go and volume.go.
-//   - Text to steps: parse*.go. scenario.go prints them again.
+//   - Text to steps: parse*.go. scenario.go prints them again. client*.go has
+//     what a line means if it starts with docker.
 //   - What others ask of steps: needs*.go (can this target take them?),
 //     features.go (what do they use?), simplify.go (what is simpler?) and
 //     record*.go (which step makes this request?).

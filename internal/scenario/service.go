@@ -99,6 +99,9 @@ func NewService(name string) spec.ServiceSpec {
 
 // Service applies the flags to a spec, in order. Base is not modified.
 func (a Args) Service(base spec.ServiceSpec, resolve Resolver) *spec.ServiceSpec {
+	if a.asDocker() {
+		return a.clientService(base, resolve)
+	}
 	s := detached(base)
 	a.dropReplacedMounts(s)
 	for _, arg := range a {

@@ -93,15 +93,17 @@ type form struct {
 	// moves time or looks at a cluster at rest.
 	alone bool
 	needs need
+	// asDocker is the flag that a line gets if it starts with docker.
+	asDocker *Option[Set]
 }
 
 var forms = map[Verb]*form{
 	SwarmInit: form{alone: true, flags: options(Pool, SubnetBits, HistoryLimit, IngressSubnet, NoIngress, Nodes, NoStreams, FreeRunning, Seed)}.ignoring(ignoredBySwarms),
 
-	ServiceCreate:   write(spec.KindService, spec.OpCreate, createFlags...),
-	ServiceUpdate:   write(spec.KindService, spec.OpUpdate, updateFlags...),
-	ServiceScale:    write(spec.KindService, spec.OpUpdate, ignoredByServices...).taking(Replicas),
-	ServiceRollback: write(spec.KindService, spec.OpUpdate, updateFlags...),
+	ServiceCreate:   write(spec.KindService, spec.OpCreate, createFlags...).marking(createAsDocker),
+	ServiceUpdate:   write(spec.KindService, spec.OpUpdate, updateFlags...).marking(updateAsDocker),
+	ServiceScale:    write(spec.KindService, spec.OpUpdate, ignoredByServices...).taking(Replicas).marking(updateAsDocker),
+	ServiceRollback: write(spec.KindService, spec.OpUpdate, updateFlags...).marking(updateAsDocker),
 	ServiceRemove:   write(spec.KindService, spec.OpRemove),
 	ServiceInspect:  inspect(spec.KindService),
 	ServiceList:     list(spec.KindService),
@@ -117,7 +119,7 @@ var forms = map[Verb]*form{
 	NodeDown:       on(spec.KindNode, spec.OpLose),
 	NodeConnect:    on(spec.KindNode, spec.OpConnect).needing(needAssign),
 	NodeDisconnect: on(spec.KindNode, spec.OpDisconnect).needing(needAssign),
-	NodeUpdate:     write(spec.KindNode, spec.OpUpdate, options(Availability, Role, NodeLabel, NodeLabelDrop, Version)...),
+	NodeUpdate:     write(spec.KindNode, spec.OpUpdate, options(Availability, Role, NodeLabel, NodeLabelDrop, Version)...).marking(updateAsDocker),
 	NodeRemove:     write(spec.KindNode, spec.OpRemove, Force.option),
 	NodeInspect:    inspect(spec.KindNode),
 	NodeList:       list(spec.KindNode),
@@ -188,6 +190,11 @@ func (f form) ignoring(flags []*option) *form {
 
 func (f *form) taking(operand anyOption) *form {
 	f.operands = options(operand)
+	return f
+}
+
+func (f *form) marking(asDocker *Option[Set]) *form {
+	f.asDocker, f.flags = asDocker, append(f.flags, asDocker.option)
 	return f
 }
 

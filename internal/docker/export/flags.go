@@ -44,7 +44,7 @@ func (s *script) dockerFlags() (flags []string) {
 	}
 	for _, flag := range s.step.Flags() {
 		switch list := strings.TrimSuffix(strings.TrimSuffix(flag.Name, "-add"), "-rm"); list {
-		case "image", "args", "size", "lose-reply":
+		case "image", "args", "size", "lose-reply", scenario.AsDocker:
 			continue // These are written elsewhere, or change nothing.
 		case "absent", "empty":
 			flags = append(flags, s.blockFlags(flag, create)...)

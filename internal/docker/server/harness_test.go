@@ -102,3 +102,8 @@ func (l logless) Call(ctx context.Context, req spec.Request) (spec.Reply, error)
 	reply.Notices = slices.DeleteFunc(reply.Notices, func(n spec.Notice) bool { return n.Commit != nil })
 	return reply, err
 }
+
+func inJSON[T any](value T) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -97,7 +97,7 @@ service update web --opaque rest-2
 service update web --version future
 # refused: out-of-sequence
 node down node2
-service create db --image redis --opaque typed-7
+service create db --image redis --as-docker --opaque typed-7
 `, recording.String())
 		sc, err := scenario.Parse("recorded.swarm", []byte(recording.String()))
 		require.NoError(t, err)

@@ -12,7 +12,8 @@ import (
 )
 
 // Load reads scenario files, and all such files in and under folders. Each
-// scenario is named by its path.
+// scenario is named by its path. Its opaque values are concealed here, so that
+// no report or saved finding can show one.
 func Load(paths ...string) ([]scenario.Scenario, error) {
 	var all []scenario.Scenario
 	var errs []error
@@ -22,7 +23,7 @@ func Load(paths ...string) ([]scenario.Scenario, error) {
 		for _, file := range files {
 			s, err := scenario.Load(file)
 			s.Name = file
-			all, errs = append(all, s), append(errs, err)
+			all, errs = append(all, s.Concealed()), append(errs, err)
 		}
 	}
 	return all, errors.Join(errs...)
