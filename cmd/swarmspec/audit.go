@@ -59,13 +59,11 @@ func (a *auditing) run(cmd *cobra.Command, paths []string) error {
 	if a.json {
 		write = r.WriteJSON
 	}
-	if err := errors.Join(write(cmd.OutOrStdout()), writeFile(a.html, r.WriteHTML), writeFile(a.save, d.Save)); err != nil {
-		return err
-	}
+	lost := errors.Join(write(cmd.OutOrStdout()), writeFile(a.html, r.WriteHTML), writeFile(a.save, d.Save))
 	if r.Verdict == report.Warn {
-		return conforms
+		return unlessLost(cmd, conforms, lost)
 	}
-	return statusOf(r.Verdict)
+	return unlessLost(cmd, statusOf(r.Verdict), lost)
 }
 
 func (a *auditing) check(cmd *cobra.Command, paths []string) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -99,7 +98,7 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 			return err
 		})
 	}
-	return cmp.Or(listed, c.finish(cmd, r))
+	return unlessLost(cmd, c.finish(cmd, r), listed)
 }
 
 // ballast is memory that is never touched. Runs make much garbage and keep

@@ -9,6 +9,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/docker/dryrun"
 	"github.com/swarmspec/swarmspec/internal/docker/dump"
+	"github.com/swarmspec/swarmspec/internal/docker/server"
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
 )
 
@@ -20,6 +21,8 @@ func (s *simulating) readOriginal(cmd *cobra.Command) error {
 		return nil
 	case cmd.Flags().Changed("nodes"):
 		return errors.New("a copy has the nodes of its swarm: leave out --nodes")
+	case !server.IsPrivate(s.listen):
+		return errors.New("a copy has its swarm's environment and configs, so it is served only on a private socket: use --listen unix://PATH")
 	case s.record != "":
 		return errors.New("a recording starts from an empty swarm: leave out --record or --from")
 	case len(paths) == 1 && dump.IsHost(paths[0]):

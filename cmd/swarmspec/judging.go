@@ -119,8 +119,18 @@ func (j *judging) finish(cmd *cobra.Command, r *report.Report) error {
 	if errors.Is(printed, syscall.EPIPE) {
 		printed = nil
 	}
-	if err := errors.Join(saved, printed); err != nil {
-		return err
+	return unlessLost(cmd, statusOf(r.Verdict), errors.Join(saved, printed))
+}
+
+// unlessLost is a verdict's status, or the error of a report that could not be
+// written. A violation stays one, since that is what CI must act on.
+func unlessLost(cmd *cobra.Command, verdict, lost error) error {
+	switch {
+	case lost == nil:
+	case errors.Is(verdict, violation):
+		complain(cmd, lost)
+	default:
+		return lost
 	}
-	return statusOf(r.Verdict)
+	return verdict
 }

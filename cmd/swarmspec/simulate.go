@@ -66,7 +66,9 @@ func (s *simulating) run(cmd *cobra.Command, args []string) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(simulator.GCPercent))
 	ctx, stop := interruptible(cmd)
 	defer stop()
+	restore := keepFilesPrivate()
 	socket, err := server.Listen(s.listen)
+	restore()
 	if err != nil {
 		return err
 	}

@@ -3,3 +3,5 @@
 package main
 
 func keepRunningInBackground() {}
+
+func keepFilesPrivate() (restore func()) { return func() {} }

@@ -161,6 +161,29 @@ func (a Args) features() []string {
 	return all
 }
 
+// Name is what a scenario calls an object.
+type Name struct {
+	Kind spec.Kind
+	Text string
+}
+
+// Names are those of the objects that the step acts on or uses, a node's own volumes included.
+func (s Step) Names() (names []Name) {
+	if s.Name != "" {
+		names = append(names, Name{s.Verb.Kind(), s.Name})
+	}
+	for _, arg := range s.Args {
+		if arg.option.refers != "" {
+			names = append(names, Name{arg.option.refers, arg.referent()})
+		} else if arg.option.name == Mounted.name {
+			if m, kind, _ := parseMount(arg.value.String()); m.Source != "" && (kind == "volume" || kind == "cluster") {
+				names = append(names, Name{spec.KindVolume, m.Source})
+			}
+		}
+	}
+	return names
+}
+
 func (a Arg) referent() string {
 	switch v := a.value.(type) {
 	case Attachment:

@@ -75,7 +75,7 @@ func (s *script) write() {
 	default:
 		command = slices.Concat(command, flags, []string{s.name()})
 	}
-	s.line(command...)
+	s.line(append(ifItExists(step), command...)...)
 	if !step.Race && step.Client == 0 {
 		s.line("settle")
 	}

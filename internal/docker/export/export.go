@@ -26,10 +26,6 @@ const opening = `# For the manager of a swarm that can be thrown away, or an eng
 image=${IMAGE:-busybox} # any image with a shell
 settle() { sleep "${SETTLE:-3}"; }
 by_hand() { printf 'By hand: %s\n' "$1"; [ ! -t 0 ] || { printf 'Then press Enter. '; read -r _; }; }
-if [ -n "$(docker service ls -q 2>/dev/null)" ]; then
-  echo 'This swarm has services. Use an empty one.' >&2
-  exit 2
-fi
 `
 
 const closing = `
@@ -65,6 +61,7 @@ func Script(sc scenario.Scenario) (string, []Gap) {
 		s.comment(line)
 	}
 	s.text.WriteString(opening)
+	s.guard(sc)
 	s.start(sc)
 	for _, step := range sc.Steps {
 		s.line("")
@@ -85,7 +82,7 @@ func (s *script) start(sc scenario.Scenario) {
 	if len(init) > 1 {
 		s.comment("A swarm that exists already must have been made with these flags.")
 	}
-	s.line(`[ "$(docker info --format '{{.Swarm.ControlAvailable}}')" = true ] ||`, strings.Join(init, " "), "|| exit 2")
+	s.line(`[ "$in_swarm" = true ] ||`, strings.Join(init, " "), "|| exit 2")
 	if scenario.NoIngress.In(settings) || scenario.IngressSubnet.In(settings) {
 		s.line("echo y | docker network rm ingress; settle")
 	}
@@ -110,7 +107,7 @@ func (s *script) take(step scenario.Step) {
 	for _, flag := range step.Flags() {
 		texts = append(texts, flag.Value)
 	}
-	if strings.ContainsFunc(strings.Join(texts, ""), func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if !printable(strings.Join(texts, "")) {
 		s.cannot("it has a character that is not printable")
 		return
 	}
@@ -141,6 +138,10 @@ func (s *script) take(step scenario.Step) {
 	default:
 		s.cannot("it plays a part of the swarm that no client can reach")
 	}
+}
+
+func printable(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 // byHand has the steps that a person at a real swarm can take.

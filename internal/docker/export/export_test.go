@@ -113,6 +113,38 @@ volume create TEXT --group TEXT
 	assert.Empty(t, made)
 }
 
+// engineWith is a docker that has one object, and prints each command that is no read.
+func engineWith(kind, name string) string {
+	return `sleep() { :; }; docker() { case "$1 $2 $3" in info*) echo true;; "` + kind + ` ls --format") echo ` + name +
+		`;; *" ls"*) ;; *) echo "docker $*";; esac; }` + "\n"
+}
+
+func TestAScriptStopsAtWhatIsNotItsOwn(t *testing.T) {
+	for _, c := range []struct{ kind, steps, want string }{
+		{"volume", "volume create data\nvolume rm data", "a volume named data"},
+		{"volume", "service create web --mount src=data,dst=/d", "a volume named data"},
+		{"network", "network create other\nnetwork rm data", "a network named data"},
+		{"secret", "service create web --secret source=data,target=f", "a secret named data"},
+		{"config", "config rm data", "a config named data"},
+		{"config", "network rm ingress", "THROWAWAY"},
+		{"config", "swarm init --no-ingress", "THROWAWAY"},
+		{"config", "node rm node1 --force", "THROWAWAY"},
+	} {
+		script, _ := scriptOf(t, c.steps)
+		_, output := shell(t, engineWith(c.kind, "data")+"(\n"+script+"\n); echo status $?")
+		assert.Contains(t, output, c.want, c.steps)
+		assert.Contains(t, output, "status 2", c.steps)
+		assert.NotContains(t, output, "docker ", c.steps)
+	}
+}
+
+func TestAScriptRemovesNothingByTheStartOfAnID(t *testing.T) {
+	script, _ := scriptOf(t, "network create b\nnetwork rm a")
+	_, output := shell(t, engineWith("network", "data")+script)
+	assert.Contains(t, output, "docker network create")
+	assert.NotContains(t, output, "docker network rm")
+}
+
 func TestEveryBundledScenarioMakesAScript(t *testing.T) {
 	var all strings.Builder
 	for _, sc := range scenarios.All() {

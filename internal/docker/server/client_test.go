@@ -174,7 +174,8 @@ func (e engine) web() (known spec.ServiceSpec, rest string) {
 	c.Mounts = slices.SortedFunc(slices.Values(c.Mounts), func(a, b mount.Mount) int { return strings.Compare(a.Target, b.Target) })
 	dns := valueOf(c.DNSConfig)
 	c.DNSConfig = &swarm.DNSConfig{
-		Nameservers: slices.Compact(sorted(dns.Nameservers)), Search: slices.Compact(dns.Search), Options: slices.Compact(dns.Options),
+		Nameservers: slices.Compact(sorted(dns.Nameservers)), Search: slices.Compact(sorted(dns.Search)),
+		Options: slices.Compact(sorted(dns.Options)),
 	}
 	return known, inJSON(c) + inJSON(resources.Limits) + inJSON(d.TaskTemplate.LogDriver)
 }

@@ -38,15 +38,10 @@ func Listen(address string) (_ *Server, err error) {
 		}
 		address = "unix://" + filepath.Join(s.folder, "docker.sock")
 	}
-	scheme, place, explicit := strings.Cut(address, "://")
-	switch {
-	case !explicit && strings.Contains(address, ":"):
-		err = s.listenTCP(address)
-	case !explicit && strings.Contains(address, "/"):
-		err = s.listenUnix(address)
-	case explicit && scheme == "tcp":
+	switch scheme, place := splitAddress(address); scheme {
+	case "tcp":
 		err = s.listenTCP(place)
-	case explicit && scheme == "unix":
+	case "unix":
 		err = s.listenUnix(place)
 	default:
 		err = errors.New("want unix://PATH or tcp://HOST:PORT")
@@ -55,6 +50,25 @@ func Listen(address string) (_ *Server, err error) {
 		return nil, errors.Join(fmt.Errorf("cannot listen on %s: %w", address, err), s.Close())
 	}
 	return s, nil
+}
+
+func splitAddress(address string) (scheme, place string) {
+	switch scheme, place, explicit := strings.Cut(address, "://"); {
+	case explicit:
+		return scheme, place
+	case strings.Contains(address, ":"):
+		return "tcp", address
+	case strings.Contains(address, "/"):
+		return "unix", address
+	}
+	return "", address
+}
+
+// IsPrivate reports whether only this user could connect to what [Listen] opens.
+// Any local user can connect to a port, even on the loopback address.
+func IsPrivate(address string) bool {
+	scheme, _ := splitAddress(address)
+	return address == "" || scheme == "unix"
 }
 
 func (s *Server) listenUnix(path string) (err error) {

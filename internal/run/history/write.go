@@ -4,10 +4,11 @@ package history
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
-	"os"
+
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -75,15 +76,15 @@ func (w *Writer) Close() error {
 	return w.Flush()
 }
 
-// Save writes a whole history to a file.
+// Save writes a whole history to a file, or leaves what was there.
 func Save(path string, events []spec.Event) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	w := NewWriter(f)
+	var content bytes.Buffer
+	w := NewWriter(&content)
 	for _, e := range events {
 		_ = w.Write(e) // Close repeats the error.
 	}
-	return errors.Join(w.Close(), f.Close())
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, content.Bytes(), 0o666)
 }
