@@ -2,35 +2,12 @@
 package constraint
 
 import (
-	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
-
-// split takes KEY==VALUE or KEY!=VALUE apart. With neither, the value is empty.
-func split(constraint string) (key, value string, equal bool) {
-	if key, value, equal = strings.Cut(constraint, "=="); !equal {
-		key, value, _ = strings.Cut(constraint, "!=")
-	}
-	return strings.TrimSpace(key), strings.TrimSpace(value), equal
-}
-
-var (
-	keyForm   = regexp.MustCompile(`(?i)^[a-z_][\w.-]+$`)
-	valueForm = regexp.MustCompile(`(?i)^[\w\s.:/|*+?^$()[\]\\-]+$`)
-)
-
-// Check returns an error if a constraint is malformed.
-func Check(constraint string) error {
-	if key, value, _ := split(constraint); !keyForm.MatchString(key) || !valueForm.MatchString(value) {
-		return fmt.Errorf("the constraint %q is neither KEY==VALUE nor KEY!=VALUE", constraint)
-	}
-	return nil
-}
 
 // Met reports whether a node meets every constraint of a placement, which may
 // be nil.
@@ -38,39 +15,47 @@ func Met(p *spec.Placement, n *spec.Node) bool {
 	return p == nil || !slices.ContainsFunc(p.Constraints, func(c string) bool { return !holds(c, n) })
 }
 
-func holds(constraint string, n *spec.Node) bool {
-	key, value, equal := split(constraint)
-	if strings.EqualFold(key, "node.ip") {
-		within, known := contains(value, Describe(n).Address)
-		return known && within == equal
+// holds is false, whatever the operator, where there is nothing to compare.
+func holds(text string, n *spec.Node) bool {
+	c, ok := scan(text)
+	if !ok {
+		return false
 	}
-	actual, known := attribute(key, n)
-	return known && strings.EqualFold(actual, value) == equal
+	if strings.EqualFold(c.key, "node.ip") {
+		subnet, ok := subnetOf(c.value)
+		return ok && subnet.Contains(Describe(n).Address.Unmap()) == c.equal
+	}
+	actual, known := Label(c.key, n)
+	for _, field := range fields {
+		if strings.EqualFold(field.key, c.key) {
+			actual, known = field.read(n), true
+		}
+	}
+	return known && strings.EqualFold(actual, c.value) == c.equal
 }
 
-// contains reads an address or a subnet, and looks for an address in it.
-func contains(text string, addr netip.Addr) (within, known bool) {
-	if single, err := netip.ParseAddr(text); err == nil {
-		return single.Unmap() == addr.Unmap(), true
+var fields = []struct {
+	key  string
+	read func(*spec.Node) string
+}{
+	{"node.id", func(n *spec.Node) string { return string(n.ID) }},
+	{"node.hostname", func(n *spec.Node) string { return Describe(n).Hostname }},
+	{"node.role", func(n *spec.Node) string { return n.Spec.Role.String() }},
+	{"node.platform.os", func(n *spec.Node) string { return Describe(n).Platform.OS }},
+	{"node.platform.arch", func(n *spec.Node) string { return Describe(n).Platform.Arch }},
+}
+
+// subnetOf takes an address for the subnet that holds it alone, and an IPv4
+// subnet in IPv6 form for the plain one.
+func subnetOf(text string) (netip.Prefix, bool) {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(addr.Unmap(), addr.Unmap().BitLen()), true
 	}
 	subnet, err := netip.ParsePrefix(text)
-	return subnet.Contains(addr.Unmap()), err == nil
-}
-
-func attribute(key string, n *spec.Node) (value string, known bool) {
-	switch strings.ToLower(key) {
-	case "node.id":
-		return string(n.ID), true
-	case "node.hostname":
-		return Describe(n).Hostname, true
-	case "node.role":
-		return n.Spec.Role.String(), true
-	case "node.platform.os":
-		return Describe(n).Platform.OS, true
-	case "node.platform.arch":
-		return Describe(n).Platform.Arch, true
+	if addr := subnet.Masked().Addr(); addr.Is4In6() {
+		subnet = netip.PrefixFrom(addr.Unmap(), subnet.Bits()-96)
 	}
-	return Label(key, n)
+	return subnet, err == nil
 }
 
 // Label returns a node's value for node.labels.NAME or engine.labels.NAME, and
