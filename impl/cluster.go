@@ -36,7 +36,7 @@ func newCluster(config spec.ClusterConfig, objects []store.Object) *cluster {
 	c := &cluster{config: config, answers: map[string]spec.DriverAnswer{}}
 	c.schedule.Seed(config.Seed, 0)
 	c.store = store.New(func(commit *spec.Commit) { c.notify(spec.Notice{Commit: commit}) })
-	c.store.Restore(objects)
+	c.store.Restore(spec.Settings{HistoryLimit: config.HistoryLimit}, objects)
 	c.start()
 	return c
 }
@@ -60,8 +60,10 @@ func (c *cluster) perform(ctx context.Context, req *spec.Request) (objects []spe
 		return c.read(req)
 	case spec.OpCreate, spec.OpUpdate, spec.OpRemove, spec.OpPublish, spec.OpJoin, spec.OpLose:
 		return c.write(req)
-	case spec.OpReport, spec.OpUnpublished, spec.OpConnect, spec.OpDisconnect:
+	case spec.OpReport, spec.OpUnpublished, spec.OpAttach, spec.OpDetach, spec.OpConnect, spec.OpDisconnect:
 		err = c.serveAgent(req)
+	case spec.OpConfigure:
+		err = c.configure(req)
 	case spec.OpDriver:
 		err = c.setAnswer(req.Answer)
 	case spec.OpPoll, spec.OpStep, spec.OpSettle, spec.OpAdvance:
@@ -119,6 +121,10 @@ func (c *cluster) write(req *spec.Request) ([]spec.Object, error) {
 			err = dispatcher.Report(tx, req)
 		case spec.OpUnpublished:
 			err = dispatcher.Unpublished(tx, req)
+		case spec.OpAttach:
+			err = dispatcher.Attach(tx, req)
+		case spec.OpDetach:
+			err = dispatcher.Detach(tx, req)
 		}
 		return err
 	})
@@ -156,7 +162,7 @@ func (c *cluster) serveAgent(req *spec.Request) (err error) {
 	if c.leader == nil {
 		return errNoLeader
 	}
-	if req.Op == spec.OpReport || req.Op == spec.OpUnpublished {
+	if req.Op != spec.OpConnect && req.Op != spec.OpDisconnect {
 		_, err = c.write(req)
 		return err
 	}
@@ -168,6 +174,13 @@ func (c *cluster) serveAgent(req *spec.Request) (err error) {
 		}
 	})
 	return err
+}
+
+func (c *cluster) configure(req *spec.Request) error {
+	if req.Settings == nil || req.Settings.HistoryLimit < 1 {
+		return refusal.Invalid("the settings need a history limit of at least 1")
+	}
+	return c.store.Configure(req.ID, *req.Settings)
 }
 
 func (c *cluster) setAnswer(given *spec.DriverAnswer) error {

@@ -30,7 +30,7 @@ const dispatching = 3
 
 func newLeader(c *cluster) *leader {
 	l := &leader{cluster: c, dispatcher: dispatcher.New(c.askDriver)}
-	loops := [...]loop{allocator.New(c.config), orchestrator.New(c.config), scheduler.New(), dispatching: l.dispatcher}
+	loops := [...]loop{allocator.New(c.config), orchestrator.New(), scheduler.New(), dispatching: l.dispatcher}
 	watches := make([]*store.Watch, len(loops))
 	for i := range loops {
 		w := &l.workers[i]

@@ -27,7 +27,7 @@ type NetworkSpec struct {
 	// cannot be attachable.
 	Attachable bool `json:"attachable,omitempty"`
 	// Driver names a network plugin that stands in for the overlay driver. Such
-	// a network is allocated just as an overlay is.
+	// a network is allocated as an overlay is, but nodes take no address on it.
 	Driver string `json:"driver,omitempty"`
 	// Subnets, if empty, asks for one subnet from the cluster's pool.
 	Subnets []SubnetSpec `json:"subnets,omitempty"`

@@ -56,6 +56,9 @@ func (a *Allocator) allocateNode(tx *store.Tx, n *store.Node) {
 		if !tx.Network(id).Allocated() {
 			continue
 		}
+		if tx.Network(id).Spec.Driver != "" {
+			continue // Only the overlay driver needs an address on each node.
+		}
 		if i := slices.IndexFunc(n.Attachments, func(x spec.Attachment) bool { return x.Network == id }); i >= 0 {
 			attachments = append(attachments, n.Attachments[i])
 		} else if addr, blocked := a.pickAddress(tx, id); blocked == none {

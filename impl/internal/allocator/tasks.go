@@ -39,6 +39,9 @@ func (a *Allocator) allocateTask(tx *store.Tx, t *store.Task) obstacle {
 		return none
 	}
 	s := tx.Service(t.Service)
+	if t.Service == "" {
+		s = &store.Service{} // A plain container has only the network of its own spec.
+	}
 	if s == nil || !allocated(s, tx.Ingress()) {
 		return at(serviceUnallocated, t.Service)
 	}
@@ -50,6 +53,7 @@ func (a *Allocator) allocateTask(tx *store.Tx, t *store.Task) obstacle {
 	}
 	after := *t
 	after.State, after.Attachments, after.Endpoint = spec.TaskPending, attachments, s.Endpoint
+	after.NetworkDrivers = store.DriversOf(attachments, tx.Network)
 	tx.Update(t, &after)
 	return none
 }

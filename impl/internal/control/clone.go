@@ -32,6 +32,9 @@ func cloneTaskSpec(t spec.TaskSpec) spec.TaskSpec {
 	t.Configs = slices.Clone(t.Configs)
 	t.Resources = slices.Clone(t.Resources)
 	t.Mounts = slices.Clone(t.Mounts)
+	t.Generic = slices.Clone(t.Generic)
+	t.VolumeDrivers = slices.Clone(t.VolumeDrivers)
+	detach(&t.StopGrace)
 	if detach(&t.Restart) {
 		detach(&t.Restart.Delay)
 	}
@@ -107,6 +110,7 @@ func cloneEndpoint(e *spec.Endpoint) *spec.Endpoint {
 func CloneDescription(d *spec.NodeDescription) *spec.NodeDescription {
 	if detach(&d) {
 		d.EngineLabels, d.Topology = maps.Clone(d.EngineLabels), maps.Clone(d.Topology)
+		d.Generic, d.Plugins = slices.Clone(d.Generic), slices.Clone(d.Plugins)
 	}
 	return d
 }

@@ -22,8 +22,11 @@ func Get(v *store.View, req *spec.Request) (store.Object, error) {
 	return object, nil
 }
 
-// List returns all objects of a kind.
+// List returns the objects of a kind that match the request's filter, if it has one.
 func List(v *store.View, req *spec.Request) ([]store.Object, error) {
+	if req.Filter != nil {
+		return filtered(v.List(req.Kind), req.Filter), cmp.Or(validKind(req.Kind), validFilter(req.Filter, req.Kind))
+	}
 	return v.List(req.Kind), validKind(req.Kind)
 }
 

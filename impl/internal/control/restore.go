@@ -55,7 +55,14 @@ func restore(o spec.Object, earlier map[spec.Ref]store.Object) (store.Object, er
 		return restoreService(*o.Service, version)
 	case spec.KindTask:
 		service, _ := earlier[store.RefTo(spec.KindService, o.Task.Service)].(*store.Service)
-		return restoreTask(*o.Task, version, service)
+		task, err := restoreTask(*o.Task, version, service)
+		if err == nil {
+			task.NetworkDrivers = store.DriversOf(task.Attachments, func(id spec.NetworkID) *store.Network {
+				network, _ := earlier[store.RefTo(spec.KindNetwork, id)].(*store.Network)
+				return network
+			})
+		}
+		return task, err
 	case spec.KindNetwork:
 		return restoreNetwork(*o.Network, version)
 	case spec.KindNode:
@@ -131,6 +138,7 @@ func restoreTask(t spec.Task, version spec.Version, s *store.Service) (*store.Ta
 		t.Endpoint = cloneEndpoint(t.Endpoint)
 	}
 	t.Version, t.Attachments, t.Volumes = version, cloneAttachments(t.Attachments), slices.Clone(t.Volumes)
+	t.Generic = slices.Clone(t.Generic)
 	return &store.Task{Task: t, Global: s.Global()}, cmp.Or(
 		require(t.Desired <= spec.TaskRemove, "its desired state is unknown"),
 		atMost("slot", t.Slot, maxSlot),

@@ -5,8 +5,10 @@ import (
 	_ "crypto/sha256" // Package reference accepts the digests of the hashes that are linked.
 	_ "crypto/sha512"
 	"math"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/distribution/reference"
 
@@ -86,6 +88,10 @@ func validTask(t *spec.TaskSpec) error {
 		require(distinct(t.Secrets, func(r spec.SecretRef) (string, bool) { return r.File, true }), "two secrets have one file"),
 		require(distinct(t.Configs, func(r spec.ConfigRef) (string, bool) { return r.File, true }), "two configs have one file"),
 		require(distinct(t.Mounts, func(m spec.Mount) (string, bool) { return m.Target, true }), "two mounts have one target"),
+		require(t.Container == "", "a service cannot be a plain container"),
+		require(!slices.Contains(t.VolumeDrivers, ""), "a volume driver has no name"),
+		require(!slices.ContainsFunc(t.Generic, named), "a generic resource is reserved by count, not by name"),
+		validGeneric(t.Generic),
 		validPlacement(t.Placement),
 		validReservation("billionths of a CPU", t.Reservations.NanoCPUs, spec.LeastNanoCPUs),
 		validReservation("bytes of memory", t.Reservations.Memory, spec.LeastMemory),
@@ -109,6 +115,24 @@ func validReservation(unit string, amount, least int64) error {
 		return refusal.Invalid("a task cannot reserve %d %s: the least is %d", amount, unit, least)
 	}
 	return nil
+}
+
+func named(r spec.GenericResource) bool { return r.Name != "" }
+
+// validGeneric allows one count, or distinct names, for each kind.
+func validGeneric(resources []spec.GenericResource) (err error) {
+	for i, r := range resources {
+		clashes := func(o spec.GenericResource) bool { return o.Kind == r.Kind && (o == r || !named(o) || !named(r)) }
+		err = cmp.Or(err,
+			require(r.Kind != "" && r.Count >= 0 && (r.Count == 0 || !named(r)), "a generic resource is malformed"),
+			require(!slices.ContainsFunc(resources[:i], clashes), "a generic resource is given twice"),
+		)
+	}
+	return err
+}
+
+func validPlugin(p spec.Plugin) bool {
+	return p.Name != "" && (p.Type == spec.VolumePlugin || p.Type == spec.NetworkPlugin || p.Type == spec.LogPlugin)
 }
 
 func negative(d *time.Duration) bool { return d != nil && *d < 0 }
@@ -156,7 +180,12 @@ func validNetwork(n *spec.NetworkSpec) error {
 	if _, err := store.ParseSubnets(n); err != nil {
 		return refusal.Invalid("%w", err)
 	}
-	return validDNSName(n.Name)
+	return cmp.Or(
+		validDNSName(n.Name),
+		require(!n.Attachable || !n.Ingress, "the ingress network cannot be attachable"),
+		require(n.Driver == "" || !store.IsIngress(n), "the ingress network must be an overlay"),
+		require(!strings.ContainsFunc(n.Driver, unicode.IsSpace), "the driver's name is malformed"),
+	)
 }
 
 func validNode(n *spec.NodeSpec) error {
@@ -165,14 +194,14 @@ func validNode(n *spec.NodeSpec) error {
 
 // ValidJoin checks what a node brings when it joins.
 func ValidJoin(req *spec.Request) error {
-	var capacity spec.Resources
-	if req.Description != nil {
-		capacity = req.Description.Capacity
-	}
+	says := cmp.Or(req.Description, &spec.NodeDescription{})
+	capacity := says.Capacity
 	return cmp.Or(
 		require(req.Node != "", "a node must bring an ID"),
 		validNode(cmp.Or(req.NodeSpec, &spec.NodeSpec{})),
 		require(capacity.NanoCPUs >= 0 && capacity.Memory >= 0, "a node's CPUs or memory are negative"),
+		validGeneric(says.Generic),
+		require(!slices.ContainsFunc(says.Plugins, func(p spec.Plugin) bool { return !validPlugin(p) }), "a plugin is malformed"),
 	)
 }
 

@@ -62,7 +62,7 @@ func Report(tx *store.Tx, req *spec.Request) error {
 	case req.State > spec.TaskRejected:
 		return refusal.Invalid("an agent cannot report the state %s", req.State)
 	case req.State > t.State && t.Unended():
-		tx.Update(t, t.WithState(req.State, tx.Now))
+		tx.Update(t, t.WithState(req.State, tx.Now).WithError(req.Error))
 	}
 	return nil
 }

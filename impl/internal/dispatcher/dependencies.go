@@ -82,7 +82,7 @@ func (d *dependencies) fetch(stored *store.Secret, task spec.TaskID) *spec.Secre
 		return nil
 	}
 	secret := stored.Secret
-	secret.Spec.Data = answer.Value
+	secret.Spec.Data = spec.Payload{Bytes: answer.ValueFor(task)}
 	if answer.DoNotReuse {
 		secret.ID, secret.Internal = secret.ID+"."+spec.SecretID(task), true
 	}

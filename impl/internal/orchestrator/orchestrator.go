@@ -18,7 +18,6 @@ import (
 
 // Orchestrator is one leader's orchestration loop.
 type Orchestrator struct {
-	historyLimit int
 	services     map[spec.ServiceID]*service
 	globals      queue.Set[*service]
 	due          queue.Set[*service]
@@ -42,8 +41,8 @@ const never = time.Duration(math.MaxInt64)
 func after(t, delay time.Duration) time.Duration { return t + min(delay, never-t) }
 
 // New returns an orchestrator that knows of no object yet.
-func New(cluster spec.ClusterConfig) *Orchestrator {
-	return &Orchestrator{historyLimit: cluster.HistoryLimit, services: map[spec.ServiceID]*service{}}
+func New() *Orchestrator {
+	return &Orchestrator{services: map[spec.ServiceID]*service{}}
 }
 
 // Observe takes note of a change.
@@ -60,9 +59,6 @@ func (o *Orchestrator) Observe(c store.Change) {
 		}
 		o.due.Add(s)
 	case *store.Task:
-		if object.Service == "" {
-			return // A restored container that only has an address on a network.
-		}
 		s := o.service(object.Service)
 		s.observeTask(store.Sides[*store.Task](c))
 		o.due.Add(s)
@@ -167,7 +163,7 @@ func (t *turn) reached(at time.Duration) bool {
 // is when its counts are exact.
 func (o *Orchestrator) reconcile(tx *store.Tx, s *service) bool {
 	tx.Service(s.id) // Every move rests on the spec.
-	t := &turn{service: s, tx: tx, historyLimit: o.historyLimit}
+	t := &turn{service: s, tx: tx, historyLimit: tx.Settings.HistoryLimit}
 	if t.actOnFailures() || o.tendSlots(t) {
 		return true
 	}
@@ -187,9 +183,13 @@ func (o *Orchestrator) tendSlots(t *turn) bool {
 	if t.allDue {
 		t.markAllDue(t.tx.View)
 	}
+	tend := t.tend
+	if t.id == plainContainers {
+		tend = t.reapContainers
+	}
 	for _, sl := range t.due.Take(store.BatchSize) {
 		t.wake = never
-		if t.tend(sl) {
+		if tend(sl) {
 			t.due.Add(sl)
 			continue
 		}

@@ -36,6 +36,23 @@ func (t *turn) reap(sl *slot) bool {
 	return t.tx.Len() > written
 }
 
+// plainContainers stands in for the service of the tasks that have none. Each
+// node's are one slot.
+const plainContainers spec.ServiceID = ""
+
+// reapContainers frees the addresses of plain containers that no node will detach.
+func (t *turn) reapContainers(sl *slot) bool {
+	written := t.tx.Len()
+	for _, container := range sl.tasks {
+		if container.State == spec.TaskOrphaned {
+			t.tx.Delete(container)
+		} else if t.abandoned(container) {
+			t.tx.Update(container, container.WithState(spec.TaskOrphaned, t.tx.Now))
+		}
+	}
+	return t.tx.Len() > written
+}
+
 func (t *turn) abandoned(task *store.Task) bool {
 	node := t.tx.Node(task.Node)
 	return node == nil || !node.Ready() && t.reached(after(node.Since, orphanAfter))

@@ -121,6 +121,9 @@ func (t *turn) wantedOn(id spec.NodeID) bool {
 // other, or else the last to have had no successor. In a job, one that has
 // completed comes before all of these. A slot with a head is filled.
 func (t *turn) head(sl *slot) (head *store.Task, live int) {
+	if t.id == plainContainers {
+		return nil, 0
+	}
 	for _, task := range sl.tasks {
 		switch {
 		case task.Live():
@@ -177,6 +180,7 @@ func (t *turn) newTask(key slotKey, desired spec.TaskState) *store.Task {
 		Spec:      &t.stored.Spec.Task,
 		Desired:   desired,
 		Iteration: t.stored.Iteration,
+		LogDriver: cmp.Or(t.stored.Spec.Task.LogDriver, t.tx.Settings.LogDriver),
 	}}
 	if endpoint := t.stored.Spec.Endpoint; endpoint != nil {
 		task.Endpoint = &spec.Endpoint{Spec: endpoint}

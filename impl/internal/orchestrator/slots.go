@@ -15,7 +15,7 @@ type slotKey struct {
 }
 
 func keyOf(t *store.Task) slotKey {
-	if t.Global {
+	if t.Global || t.Service == plainContainers {
 		return slotKey{node: t.Node}
 	}
 	return slotKey{number: t.Slot}

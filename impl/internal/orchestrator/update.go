@@ -32,7 +32,8 @@ type rollout struct {
 	slotsIn  [phases]int
 
 	// The rest concerns one generation of the spec.
-	failures int
+	failures   int
+	lastFailed spec.TaskID
 	// resting holds, in order, when each lane that is waiting out the delay
 	// is free again.
 	resting      []time.Duration
@@ -70,6 +71,7 @@ func (r *rollout) observe(before, current *store.Task, config spec.UpdateConfig)
 	}
 	if !current.Unended() && (starting || current.Since < after(before.Since, monitor)) {
 		r.failures++
+		r.lastFailed = current.ID
 	}
 }
 
@@ -124,7 +126,9 @@ func (t *turn) actOnFailures() bool {
 	case ratio <= config.MaxFailureRatio || config.FailureAction == spec.FailureContinue:
 		return false
 	case config.FailureAction == spec.FailureRollback && !rollingBack(s) && s.Previous != nil:
-		t.tx.Update(s, s.WithSpec(s.Previous, nil, spec.RollbackStarted))
+		next := s.WithSpec(s.Previous, nil, spec.RollbackStarted)
+		next.UpdateMessage = "update rolled back" + t.rollout.blame()
+		t.tx.Update(s, next)
 	default:
 		t.setState(spec.UpdatePaused, spec.RollbackPaused)
 	}
@@ -137,6 +141,9 @@ func (t *turn) setState(forward, backward spec.UpdateState) *store.Service {
 	next.Update = forward
 	if rollingBack(t.stored) {
 		next.Update = backward
+	}
+	if next.Update != t.stored.Update {
+		next.UpdateMessage = t.rollout.describe(next.Update)
 	}
 	t.tx.Update(t.stored, &next)
 	return &next

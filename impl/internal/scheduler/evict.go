@@ -15,7 +15,11 @@ func (s *Scheduler) evict(tx *store.Tx) {
 	for _, id := range s.suspect.Drain() {
 		misfits := s.misfits(tx, id)
 		for _, t := range misfits {
-			tx.Update(t, t.WithState(spec.TaskRejected, tx.Now))
+			reason := "assigned node no longer meets constraints"
+			if onDrainedVolume(tx, t) {
+				reason = "a volume of the task is drained"
+			}
+			tx.Update(t, t.WithState(spec.TaskRejected, tx.Now).WithError(reason))
 		}
 		if len(misfits) > 0 {
 			tx.Node(id) // The verdict rests on the node.
@@ -42,6 +46,7 @@ func (s *Scheduler) misfits(tx *store.Tx, id spec.NodeID) (misfits []*store.Task
 		return nil
 	}
 	left := n.description().Capacity
+	var kept holdings
 	for _, t := range tx.TasksOn(id) {
 		switch {
 		case !t.Live() || !occupies(t):
@@ -49,7 +54,10 @@ func (s *Scheduler) misfits(tx *store.Tx, id spec.NodeID) (misfits []*store.Task
 			misfits = append(misfits, t)
 		case n.stored.Eligible() && (!covers(left, t.Spec.Reservations) || unwelcome(tx, t, n.stored)):
 			misfits = append(misfits, t)
+		case n.stored.Eligible() && !kept.leaves(n.description().Generic, t.Generic):
+			misfits = append(misfits, t)
 		default:
+			kept.add(t.Generic, +1)
 			left = minus(left, t.Spec.Reservations)
 		}
 	}

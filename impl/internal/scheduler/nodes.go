@@ -17,6 +17,7 @@ type node struct {
 	tasks     int
 	hostPorts store.Counts[store.PortNumber]
 	reserved  spec.Resources
+	generic   holdings
 	// copies counts only the tasks that are to stay.
 	copies store.Counts[spec.ServiceID]
 	// leaf is its place in the ranking, if there is one.
@@ -44,6 +45,9 @@ func (s *Scheduler) fits(d demand, n *node) bool {
 	if n == nil || !n.suits(d.task) || !n.hasRoom(d) {
 		return false
 	}
+	if !n.hasPlugins(d) {
+		return false
+	}
 	_, served := s.volumes.choose(d.task.Mounts, n)
 	return served
 }
@@ -60,6 +64,9 @@ func (n *node) hasRoom(d demand) bool {
 		}
 	}
 	if limit := placementOf(d.task).MaxPerNode; limit > 0 && uint64(n.copies[d.service]) >= limit {
+		return false
+	}
+	if _, enough := n.generic.claim(n.description().Generic, d.task.Generic); !enough {
 		return false
 	}
 	return covers(minus(n.description().Capacity, n.reserved), d.task.Reservations)
@@ -128,6 +135,7 @@ func difference(was, is bool) int {
 
 func (n *node) occupy(t *store.Task, delta int) {
 	n.tasks += delta
+	n.generic.add(t.Generic, delta)
 	n.reserved.NanoCPUs += int64(delta) * t.Spec.Reservations.NanoCPUs
 	n.reserved.Memory += int64(delta) * t.Spec.Reservations.Memory
 	for _, p := range store.EndpointOf(t.Endpoint).Ports {

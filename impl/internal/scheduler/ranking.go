@@ -65,7 +65,8 @@ func (b *branch) child(value string) *branch {
 
 // serves reports whether there is a ranking, and it holds for a demand.
 func (r *ranking) serves(d demand) bool {
-	return r != nil && r.service == d.service && r.task.Equal(d.task) && r.endpoint.Equal(d.endpoint)
+	return r != nil && r.service == d.service && r.networkDrivers == d.networkDrivers &&
+		r.task.Equal(d.task) && r.endpoint.Equal(d.endpoint)
 }
 
 // move follows a change in a node's tasks, if there is a ranking.

@@ -4,6 +4,7 @@ package scheduler
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/swarmspec/swarmspec/impl/internal/queue"
@@ -35,11 +36,15 @@ type demand struct {
 	service  spec.ServiceID
 	task     *spec.TaskSpec
 	endpoint *spec.Endpoint
-	// node is set for a global task.
+	// node is set for a global task, and for a plain container.
 	node spec.NodeID
+	// networkDrivers has spaces between them.
+	networkDrivers string
 }
 
-func demandOf(t *store.Task) demand { return demand{t.Service, t.Spec, t.Endpoint, t.Node} }
+func demandOf(t *store.Task) demand {
+	return demand{t.Service, t.Spec, t.Endpoint, t.Node, strings.Join(t.NetworkDrivers, " ")}
+}
 
 // New returns a scheduler that knows of no object yet.
 func New() *Scheduler {
@@ -141,6 +146,7 @@ func (s *Scheduler) assign(tx *store.Tx) {
 		after.State, after.Node = spec.TaskAssigned, tx.Node(n.id).ID
 		after.NodeDescribedAt = n.stored.DescribedAt
 		after.Volumes, _ = s.volumes.choose(d.task.Mounts, n)
+		after.Generic, _ = n.generic.claim(n.description().Generic, d.task.Generic)
 		tx.Update(before, &after)
 	}
 }

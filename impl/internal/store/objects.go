@@ -44,6 +44,10 @@ func (s Service) WithSpec(next, previous *spec.ServiceSpec, state spec.UpdateSta
 		s.Iteration++
 	}
 	s.Spec, s.Previous, s.Update = *next, previous, state
+	s.UpdateMessage = ""
+	if state == spec.RollbackStarted {
+		s.UpdateMessage = "manually requested rollback"
+	}
 	s.Generation++
 	s.SlotsToUpdate = 0
 	return &s
@@ -68,6 +72,8 @@ type Task struct {
 	Succession Succession
 	// NodeDescribedAt is the [Node.DescribedAt] that it was assigned by.
 	NodeDescribedAt spec.Version
+	// NetworkDrivers are those of its attachments, each once.
+	NetworkDrivers []string
 }
 
 // Succession says what comes after a task that is no longer live.
@@ -96,6 +102,13 @@ func (t *Task) Dispatched() bool { return t != nil && t.Node != "" && t.State >=
 // WithState returns the task in another observed state.
 func (t Task) WithState(state spec.TaskState, now time.Duration) *Task {
 	t.State, t.Since = state, now
+	t.Error = ""
+	return &t
+}
+
+// WithError returns the task with a reason for its state.
+func (t Task) WithError(reason string) *Task {
+	t.Error = reason
 	return &t
 }
 
@@ -143,6 +156,17 @@ type Network struct{ spec.Network }
 
 // Allocated reports whether the network exists and has its subnets.
 func (n *Network) Allocated() bool { return n != nil && len(n.Subnets) > 0 }
+
+// DriversOf lists the drivers of the networks that find can find, each once.
+func DriversOf(attachments []spec.Attachment, find func(spec.NetworkID) *Network) (drivers []string) {
+	for _, attachment := range attachments {
+		if n := find(attachment.Network); n != nil {
+			drivers = append(drivers, cmp.Or(n.Spec.Driver, "overlay"))
+		}
+	}
+	slices.Sort(drivers)
+	return slices.Compact(drivers)
+}
 
 // Secret is a stored secret.
 type Secret struct{ spec.Secret }

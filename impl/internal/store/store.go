@@ -34,6 +34,8 @@ type Store struct {
 	lastID atomic.Uint64
 	// restored is the highest version that the store started with.
 	restored spec.Version
+	// configuredAt is the revision that brought the current settings.
+	configuredAt spec.Revision
 
 	// Of the commits to come, pass succeed and then fail do not.
 	pass, fail uint32
@@ -45,7 +47,8 @@ func New(log func(*spec.Commit)) *Store { return &Store{log: log, newest: &link{
 
 // Restore fills a new store, with no commit. Later versions are higher than
 // those of the objects, and new IDs differ from theirs.
-func (s *Store) Restore(objects []Object) {
+func (s *Store) Restore(settings spec.Settings, objects []Object) {
+	s.view.Settings = settings
 	for _, object := range objects {
 		s.view.apply(Change{New: object})
 		s.restored = max(s.restored, object.Public().Version())
@@ -104,6 +107,17 @@ func (s *Store) Touch(cause spec.RequestID) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.commit(nil, cause)
+}
+
+// Configure replaces the cluster's settings, in a commit with no changes.
+func (s *Store) Configure(cause spec.RequestID, settings spec.Settings) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.commit(nil, cause)
+	if err == nil {
+		s.view.Settings, s.configuredAt = settings, s.view.Revision
+	}
+	return err
 }
 
 // Fail lets pass commits through, and fails the next count.

@@ -144,6 +144,9 @@ func (tx *Tx) holds() bool {
 	if tx.Revision == tx.readAt {
 		return true
 	}
+	if tx.store.configuredAt > tx.readAt {
+		return false
+	}
 	mergeable := make(map[spec.Ref]bool, len(tx.merges))
 	for _, m := range tx.merges {
 		ref := tx.changes[m.change].Old.Ref()

@@ -21,6 +21,7 @@ func KnownKind(kind spec.Kind) bool { return slices.Contains(kinds[:], kind) }
 type View struct {
 	Now      time.Duration
 	Revision spec.Revision
+	Settings spec.Settings
 
 	tables [len(kinds)]map[spec.ID]*row
 	born   uint64
