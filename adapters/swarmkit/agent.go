@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/swarmkit/v2/api"
 	"github.com/moby/swarmkit/v2/ca"
+	"github.com/moby/swarmkit/v2/manager/resourceapi"
 	"github.com/moby/swarmkit/v2/manager/state/store"
 	"github.com/moby/swarmkit/v2/protobuf/ptypes"
 	"google.golang.org/grpc"
@@ -56,12 +57,16 @@ func (c *cluster) actAsAgent(req *spec.Request) error {
 		err = c.lose(a)
 	case spec.OpConnect:
 		c.connect(a, req.ID)
+	case spec.OpAttach, spec.OpDetach:
+		err = c.serveContainer(a, req)
 	case spec.OpReport:
 		_, err = c.leader.dispatcher.UpdateTaskStatus(a.identity, &api.UpdateTaskStatusRequest{
 			SessionID: a.session,
 			Updates: []*api.UpdateTaskStatusRequest_TaskStatusUpdate{{
 				TaskID: string(req.Object),
-				Status: &api.TaskStatus{State: toTaskState(req.State), Timestamp: ptypes.MustTimestampProto(time.Now())},
+				Status: &api.TaskStatus{
+					State: toTaskState(req.State), Err: req.Error, Timestamp: ptypes.MustTimestampProto(time.Now()),
+				},
 			}},
 		})
 	default:
@@ -70,6 +75,22 @@ func (c *cluster) actAsAgent(req *spec.Request) error {
 			Updates:   []*api.UpdateVolumeStatusRequest_VolumeStatusUpdate{{ID: string(req.Object), Unpublished: true}},
 		})
 	}
+	return err
+}
+
+// serveContainer makes the call of a node's engine for a plain container.
+func (c *cluster) serveContainer(a *agent, req *spec.Request) (err error) {
+	defer c.journal.attribute(req.ID)()
+	resources := resourceapi.New(c.store)
+	if req.Op == spec.OpDetach {
+		_, err = resources.DetachNetwork(a.identity, &api.DetachNetworkRequest{AttachmentID: string(req.Object)})
+		return err
+	}
+	container := cmp.Or(req.Container, new(spec.Container))
+	_, err = resources.AttachNetwork(a.identity, &api.AttachNetworkRequest{
+		ContainerID: container.Name,
+		Config:      toNetworkRef(spec.NetworkRef{Network: container.Network, Address: container.Address}),
+	})
 	return err
 }
 

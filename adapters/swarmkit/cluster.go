@@ -43,6 +43,8 @@ type cluster struct {
 	leftRunning []func()
 	// overlapping counts the control calls in flight.
 	overlapping sync.WaitGroup
+	// changingRole keeps the check of a demotion and its write together.
+	changingRole sync.Mutex
 }
 
 func newCluster(config spec.ClusterConfig, unlogged bool) (*cluster, error) {
@@ -63,7 +65,7 @@ func newCluster(config spec.ClusterConfig, unlogged bool) (*cluster, error) {
 	if !unlogged {
 		scheduled.Store(c.schedule)
 	}
-	c.api = controlapi.NewServer(c.store, nil, nil, newNetworkProvider(), drivers.New(c.plugins))
+	c.api = controlapi.NewServer(c.store, nil, nil, networkPlugins{newNetworkProvider()}, drivers.New(c.plugins))
 
 	// This is how a follower learns of objects: it makes no commit.
 	err := c.store.ApplyStoreActions([]api.StoreAction{{
@@ -141,11 +143,12 @@ func (c *cluster) answer(req *spec.Request) spec.Reply {
 	case spec.OpGet:
 		reply.Objects, err = c.get(req)
 	case spec.OpList:
-		reply.Objects, err = c.list(req.Kind)
-	case spec.OpCreate, spec.OpUpdate, spec.OpRemove, spec.OpPublish, spec.OpTouch:
+		reply.Objects, err = c.list(req)
+	case spec.OpCreate, spec.OpUpdate, spec.OpRemove, spec.OpPublish, spec.OpConfigure, spec.OpTouch:
 		defer c.journal.attribute(req.ID)()
 		reply.Objects, err = c.write(req)
-	case spec.OpJoin, spec.OpLose, spec.OpReport, spec.OpConnect, spec.OpDisconnect, spec.OpUnpublished:
+	case spec.OpJoin, spec.OpLose, spec.OpReport, spec.OpConnect, spec.OpDisconnect, spec.OpUnpublished,
+		spec.OpAttach, spec.OpDetach:
 		err = c.actAsAgent(req)
 	case spec.OpPoll, spec.OpStep, spec.OpSettle, spec.OpAdvance:
 		c.passTime(req)

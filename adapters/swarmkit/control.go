@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/moby/swarmkit/v2/api"
+	"github.com/moby/swarmkit/v2/manager/controlapi"
+	"github.com/moby/swarmkit/v2/manager/state/raft"
 	"github.com/moby/swarmkit/v2/manager/state/store"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -21,6 +23,8 @@ func (c *cluster) write(req *spec.Request) ([]spec.Object, error) {
 		return nil, c.remove(req)
 	case spec.OpPublish:
 		return nil, c.publish(req)
+	case spec.OpConfigure:
+		return nil, c.configure(req.Settings)
 	default:
 		return nil, c.touch()
 	}
@@ -78,35 +82,6 @@ func (c *cluster) get(req *spec.Request) ([]spec.Object, error) {
 	}
 }
 
-func (c *cluster) list(kind spec.Kind) ([]spec.Object, error) {
-	ctx := context.Background()
-	switch kind {
-	case spec.KindService:
-		r, err := c.api.ListServices(ctx, &api.ListServicesRequest{})
-		return results(err, func() []*api.Service { return r.Services })
-	case spec.KindNetwork:
-		r, err := c.api.ListNetworks(ctx, &api.ListNetworksRequest{})
-		return results(err, func() []*api.Network { return r.Networks })
-	case spec.KindTask:
-		r, err := c.api.ListTasks(ctx, &api.ListTasksRequest{})
-		return results(err, func() []*api.Task { return r.Tasks })
-	case spec.KindNode:
-		r, err := c.api.ListNodes(ctx, &api.ListNodesRequest{})
-		return results(err, func() []*api.Node { return r.Nodes })
-	case spec.KindSecret:
-		r, err := c.api.ListSecrets(ctx, &api.ListSecretsRequest{})
-		return results(err, func() []*api.Secret { return r.Secrets })
-	case spec.KindConfig:
-		r, err := c.api.ListConfigs(ctx, &api.ListConfigsRequest{})
-		return results(err, func() []*api.Config { return r.Configs })
-	case spec.KindVolume:
-		r, err := c.api.ListVolumes(ctx, &api.ListVolumesRequest{})
-		return results(err, func() []*api.Volume { return r.Volumes })
-	default:
-		return nil, unsupported(spec.OpList, kind)
-	}
-}
-
 func (c *cluster) update(req *spec.Request) ([]spec.Object, error) {
 	ctx, id := context.Background(), string(req.Object)
 	var version *api.Version
@@ -135,9 +110,25 @@ func (c *cluster) update(req *spec.Request) ([]spec.Object, error) {
 	}
 }
 
+// emptyRaft is a raft cluster with no members. It is made outside any bubble,
+// and never runs.
+var emptyRaft = raft.NewNode(raft.NodeOptions{})
+
 // changeRole writes in one commit what the control API and then the role
 // manager would, both of which need raft for it.
 func (c *cluster) changeRole(n *api.Node, version api.Version, to *spec.NodeSpec) ([]spec.Object, error) {
+	c.changingRole.Lock()
+	defer c.changingRole.Unlock()
+	if n.Spec.DesiredRole == api.NodeRoleManager {
+		// The control API makes its own checks of a demotion, and only then fails
+		// to find the manager in raft.
+		server := controlapi.NewServer(c.store, emptyRaft, nil, nil, nil)
+		request := &api.UpdateNodeRequest{NodeID: n.ID, NodeVersion: &version, Spec: toNodeSpec(to)}
+		r, err := server.UpdateNode(context.Background(), request)
+		if status.Code(err) != codes.NotFound {
+			return result(err, func() api.StoreObject { return r.Node })
+		}
+	}
 	err := c.store.Update(func(tx store.Tx) error {
 		id := n.ID
 		if n = store.GetNode(tx, id); n == nil {
@@ -181,6 +172,19 @@ func (c *cluster) publish(req *spec.Request) error {
 		}
 		v.VolumeInfo, v.PublishStatus = toVolumeInfo(req.Info), each(req.Publications, toPublishStatus)
 		return store.UpdateVolume(tx, v)
+	})
+}
+
+// configure writes what UpdateCluster would, which needs a certificate authority.
+func (c *cluster) configure(settings *spec.Settings) error {
+	if settings == nil {
+		return status.Error(codes.InvalidArgument, "configure needs settings")
+	}
+	return c.store.Update(func(tx store.Tx) error {
+		changed := store.GetCluster(tx, clusterID)
+		changed.Spec.Orchestration.TaskHistoryRetentionLimit = int64(settings.HistoryLimit)
+		changed.Spec.TaskDefaults.LogDriver = toDriver(settings.LogDriver)
+		return store.UpdateCluster(tx, changed)
 	})
 }
 

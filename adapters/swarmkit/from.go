@@ -120,10 +120,14 @@ func fromNetwork(n *api.Network) *spec.Network {
 		ID:      spec.NetworkID(n.ID),
 		Version: fromMeta(n.Meta),
 		Spec: spec.NetworkSpec{
-			Name:    n.Spec.Annotations.Name,
-			Labels:  copyMap(n.Spec.Annotations.Labels),
-			Ingress: n.Spec.Ingress,
+			Name:       n.Spec.Annotations.Name,
+			Labels:     copyMap(n.Spec.Annotations.Labels),
+			Ingress:    n.Spec.Ingress,
+			Attachable: n.Spec.Attachable,
 		},
+	}
+	if driver := fromDriver(n.Spec.DriverConfig); driver != overlay {
+		out.Spec.Driver = driver
 	}
 	if n.Spec.IPAM != nil {
 		out.Spec.Subnets = each(n.Spec.IPAM.Configs, func(c *api.IPAMConfig) spec.SubnetSpec {

@@ -24,6 +24,7 @@ func fromService(s *api.Service) *spec.Service {
 	}
 	if s.UpdateStatus != nil {
 		out.Update = enum[spec.UpdateState](s.UpdateStatus.State)
+		out.UpdateMessage = s.UpdateStatus.Message
 	}
 	return out
 }
@@ -77,21 +78,35 @@ func fromTask(t *api.Task) *spec.Task {
 		Endpoint:    fromEndpoint(t.Endpoint),
 		Iteration:   fromIteration(t.JobIteration),
 		Volumes:     each(t.Volumes, fromVolumeUse),
+		Generic:     each(t.AssignedGenericResources, fromGeneric),
+		LogDriver:   fromDriver(t.LogDriver),
+		Error:       t.Status.Err,
 	}
 }
 
 func fromTaskSpec(s *api.TaskSpec) *spec.TaskSpec {
 	out := &spec.TaskSpec{
 		ForceUpdate: s.ForceUpdate,
+		LogDriver:   fromDriver(s.LogDriver),
 		Placement:   fromPlacement(s.Placement),
 		Networks:    each(s.Networks, fromNetworkRef),
 		Resources: each(s.ResourceReferences, func(r api.ResourceReference) spec.Ref {
 			return spec.Ref{Kind: spec.Kind(strings.ToLower(r.ResourceType.String())), ID: spec.ID(r.ResourceID)}
 		}),
 	}
+	if plain := s.GetAttachment(); plain != nil {
+		out.Container = plain.ContainerID
+	}
 	if c := s.GetContainer(); c != nil {
 		out.Image, out.Opaque = c.Image, strings.Join(c.Command, " ")
-		out.Mounts = each(c.Mounts, fromMount)
+		out.StopGrace = fromDuration(c.StopGracePeriod)
+		for _, m := range c.Mounts {
+			if m.Type == api.MountTypeVolume {
+				out.VolumeDrivers = append(out.VolumeDrivers, m.VolumeOptions.DriverConfig.Name)
+			} else {
+				out.Mounts = append(out.Mounts, fromMount(m))
+			}
+		}
 		out.Secrets = each(c.Secrets, func(r *api.SecretReference) spec.SecretRef {
 			return spec.SecretRef{Secret: spec.SecretID(r.SecretID), Name: r.SecretName, File: r.GetFile().Name}
 		})
@@ -101,6 +116,7 @@ func fromTaskSpec(s *api.TaskSpec) *spec.TaskSpec {
 	}
 	if r := s.Resources; r != nil && r.Reservations != nil {
 		out.Reservations = fromResources(r.Reservations)
+		out.Generic = each(r.Reservations.Generic, fromGeneric)
 	}
 	if r := s.Restart; r != nil {
 		out.Restart = &spec.RestartPolicy{

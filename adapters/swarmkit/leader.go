@@ -62,7 +62,7 @@ func (c *cluster) start() error {
 	if err != nil {
 		return fmt.Errorf("manager's certificate: %w", err)
 	}
-	addresses, err := newNetworkProvider().NewAllocator(&networkallocator.Config{
+	addresses, err := networkPlugins{newNetworkProvider()}.NewAllocator(&networkallocator.Config{
 		DefaultAddrPool: []string{c.config.Pool.String()},
 		SubnetSize:      uint32(c.config.SubnetBits),
 	})

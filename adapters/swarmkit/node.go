@@ -4,14 +4,17 @@ import (
 	"net"
 	"net/netip"
 	"reflect"
+	"slices"
+	"strings"
 
 	"github.com/moby/swarmkit/v2/api"
+	"github.com/moby/swarmkit/v2/api/genericresource"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// toNodeSpec leaves out the role. A desired role is a request to raft, and
-// what constraints see is the role that raft has granted: see [toRole].
+// toNodeSpec has the role that is desired, which is a request to raft. What
+// constraints see is the role that raft has granted: see [cluster.changeRole].
 func toNodeSpec(s *spec.NodeSpec) *api.NodeSpec {
 	if s == nil {
 		return nil
@@ -26,7 +29,7 @@ func toNodeSpec(s *spec.NodeSpec) *api.NodeSpec {
 
 func toRole(r spec.Role) api.NodeRole { return api.NodeRole(r) }
 
-// toDescription has every block that an engine sends, and its overlay driver.
+// toDescription has every block that an engine sends.
 func toDescription(d *spec.NodeDescription) *api.NodeDescription {
 	out := &api.NodeDescription{
 		Hostname:  d.Hostname,
@@ -34,9 +37,10 @@ func toDescription(d *spec.NodeDescription) *api.NodeDescription {
 		Resources: toResources(d.Capacity),
 		Engine: &api.EngineDescription{
 			Labels:  copyMap(d.EngineLabels),
-			Plugins: []api.PluginDescription{{Type: "Network", Name: "overlay"}},
+			Plugins: toPlugins(d.Plugins),
 		},
 	}
+	out.Resources.Generic = each(d.Generic, toGeneric)
 	if len(d.Topology) > 0 {
 		out.CSIInfo = []*api.NodeCSIInfo{{PluginName: storagePlugin, AccessibleTopology: toTopology(d.Topology)}}
 	}
@@ -82,6 +86,8 @@ func fromDescription(n *api.Node) *spec.NodeDescription {
 		Platform:     fromPlatform(d.Platform),
 		Capacity:     fromResources(d.Resources),
 		EngineLabels: copyMap(d.Engine.Labels),
+		Generic:      each(d.Resources.Generic, fromGeneric),
+		Plugins:      fromPlugins(d.Engine.Plugins),
 	}
 	out.Address, _ = netip.ParseAddr(n.Status.Addr)
 	for _, info := range d.CSIInfo {
@@ -91,4 +97,83 @@ func fromDescription(n *api.Node) *spec.NodeDescription {
 		return nil
 	}
 	return out
+}
+
+func toPlacement(p *spec.Placement) *api.Placement {
+	if p == nil {
+		return nil
+	}
+	return &api.Placement{
+		Constraints: copyList(p.Constraints),
+		Preferences: each(p.Spread, func(label string) *api.PlacementPreference {
+			spread := &api.SpreadOver{SpreadDescriptor: label}
+			return &api.PlacementPreference{Preference: &api.PlacementPreference_Spread{Spread: spread}}
+		}),
+		MaxReplicas: p.MaxPerNode,
+		Platforms:   each(p.Platforms, toPlatform),
+	}
+}
+
+func fromPlacement(p *api.Placement) *spec.Placement {
+	if p == nil {
+		return nil
+	}
+	return &spec.Placement{
+		Constraints: copyList(p.Constraints),
+		Spread:      each(p.Preferences, func(p *api.PlacementPreference) string { return p.GetSpread().SpreadDescriptor }),
+		MaxPerNode:  p.MaxReplicas,
+		Platforms:   each(p.Platforms, fromPlatform),
+	}
+}
+
+func toPlatform(p spec.Platform) *api.Platform { return &api.Platform{OS: p.OS, Architecture: p.Arch} }
+func fromPlatform(p *api.Platform) spec.Platform {
+	return spec.Platform{OS: p.OS, Arch: p.Architecture}
+}
+
+func toResources(r spec.Resources) *api.Resources {
+	return &api.Resources{NanoCPUs: r.NanoCPUs, MemoryBytes: r.Memory}
+}
+
+func fromResources(r *api.Resources) spec.Resources {
+	return spec.Resources{NanoCPUs: r.NanoCPUs, Memory: r.MemoryBytes}
+}
+
+func toGeneric(r spec.GenericResource) *api.GenericResource {
+	if r.Name != "" {
+		return genericresource.NewString(r.Kind, r.Name)
+	}
+	return genericresource.NewDiscrete(r.Kind, r.Count)
+}
+
+func fromGeneric(r *api.GenericResource) spec.GenericResource {
+	if named := r.GetNamedResourceSpec(); named != nil {
+		return spec.GenericResource{Kind: named.Kind, Name: named.Value}
+	}
+	counted := r.GetDiscreteResourceSpec()
+	return spec.GenericResource{Kind: counted.Kind, Count: counted.Value}
+}
+
+var pluginTypes = map[spec.PluginType]string{
+	spec.VolumePlugin: "Volume", spec.NetworkPlugin: "Network", spec.LogPlugin: "Log",
+}
+
+func toPlugins(plugins []spec.Plugin) []api.PluginDescription {
+	if len(plugins) == 0 {
+		plugins = spec.BuiltinPlugins()
+	}
+	return each(plugins, func(p spec.Plugin) api.PluginDescription {
+		return api.PluginDescription{Type: pluginTypes[p.Type], Name: p.Name}
+	})
+}
+
+var builtinPlugins = toPlugins(nil)
+
+func fromPlugins(plugins []api.PluginDescription) []spec.Plugin {
+	if slices.Equal(plugins, builtinPlugins) {
+		return nil
+	}
+	return each(plugins, func(p api.PluginDescription) spec.Plugin {
+		return spec.Plugin{Type: spec.PluginType(strings.ToLower(p.Type)), Name: p.Name}
+	})
 }

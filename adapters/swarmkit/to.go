@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -91,8 +93,17 @@ func toTaskSpec(s *spec.TaskSpec) api.TaskSpec {
 		// Unlike the environment, the command is never read as a template.
 		out.GetContainer().Command = []string{s.Opaque}
 	}
-	if s.Reservations != (spec.Resources{}) {
+	container := out.GetContainer()
+	container.StopGracePeriod, out.LogDriver = toDuration(s.StopGrace), toDriver(s.LogDriver)
+	for i, driver := range s.VolumeDrivers {
+		container.Mounts = append(container.Mounts, api.Mount{
+			Type: api.MountTypeVolume, Target: fmt.Sprint("/volumes-of-plugins/", i),
+			VolumeOptions: &api.Mount_VolumeOptions{DriverConfig: &api.Driver{Name: driver}},
+		})
+	}
+	if s.Reservations != (spec.Resources{}) || len(s.Generic) > 0 {
 		out.Resources = &api.ResourceRequirements{Reservations: toResources(s.Reservations)}
+		out.Resources.Reservations.Generic = each(s.Generic, toGeneric)
 	}
 	if r := s.Restart; r != nil {
 		out.Restart = &api.RestartPolicy{
@@ -161,7 +172,8 @@ func toNetworkSpec(s *spec.NetworkSpec) *api.NetworkSpec {
 	return &api.NetworkSpec{
 		Annotations:  api.Annotations{Name: s.Name, Labels: copyMap(s.Labels)},
 		Ingress:      s.Ingress,
-		DriverConfig: &api.Driver{Name: "overlay"},
+		Attachable:   s.Attachable,
+		DriverConfig: toDriver(cmp.Or(s.Driver, overlay)),
 		IPAM: &api.IPAMOptions{
 			Driver: &api.Driver{Name: "default"},
 			Configs: each(s.Subnets, func(s spec.SubnetSpec) *api.IPAMConfig {
@@ -175,11 +187,16 @@ func toSecretSpec(s *spec.SecretSpec) *api.SecretSpec {
 	if s == nil {
 		return nil
 	}
-	out := &api.SecretSpec{Annotations: api.Annotations{Name: s.Name}, Data: copyList(s.Data.Bytes)}
-	if s.Driver != "" {
-		out.Driver = &api.Driver{Name: s.Driver}
+	return &api.SecretSpec{
+		Annotations: api.Annotations{Name: s.Name}, Data: copyList(s.Data.Bytes), Driver: toDriver(s.Driver),
 	}
-	return out
+}
+
+func toDriver(name string) *api.Driver {
+	if name == "" {
+		return nil
+	}
+	return &api.Driver{Name: name}
 }
 
 func toConfigSpec(s *spec.ConfigSpec) *api.ConfigSpec {
