@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 )
@@ -10,10 +11,16 @@ import (
 // Go's build information says only "(devel)".
 var swarmkitCheckout, allocatorCheckout string
 
+// mends is the number of mends that the build script has made, if any.
+var mends string
+
 // name says what this program was built from.
 func name(info *debug.BuildInfo) string {
 	swarmkit := cmp.Or(swarmkitCheckout, versionOf(info, "github.com/moby/swarmkit/v2"))
 	allocator := cmp.Or(allocatorCheckout, "Docker's allocator "+versionOf(info, allocatorModule))
+	if mends != "" {
+		allocator += " (mends: " + mends + ")"
+	}
 	return "SwarmKit " + swarmkit + " with " + allocator
 }
 
@@ -23,6 +30,9 @@ func versionOf(info *debug.BuildInfo, module string) string {
 			continue
 		}
 		built := cmp.Or(dep.Replace, dep)
+		if filepath.IsAbs(built.Path) { // The build script's links to the module, under its mends.
+			built = dep
+		}
 		version := strings.TrimSuffix(built.Version, "+incompatible")
 		if built.Path != module {
 			return built.Path + " " + version
