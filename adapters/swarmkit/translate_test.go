@@ -24,9 +24,17 @@ func specs() *fuzz.Fuzzer {
 		},
 		func(k *spec.Kind, c fuzz.Continue) { *k = []spec.Kind{spec.KindSecret, spec.KindConfig}[c.Intn(2)] },
 		func(m *spec.AccessMode, c fuzz.Continue) { *m = spec.AccessMode(c.Intn(8)) },
+		func(p *spec.PluginType, _ fuzz.Continue) { *p = spec.VolumePlugin },
+		func(r *spec.GenericResource, c fuzz.Continue) {
+			c.FuzzNoCustom(r)
+			if r.Name != "" {
+				r.Count = 0
+			}
+		},
 		func(p *spec.Payload, c fuzz.Continue) { c.Fuzz(&p.Bytes) },
 		func(s *spec.ServiceSpec, c fuzz.Continue) {
 			c.FuzzNoCustom(s)
+			s.Task.Container = ""
 			if s.Mode = spec.ServiceMode(c.Intn(5)); s.Mode != spec.Replicated {
 				s.Replicas = 0
 			}

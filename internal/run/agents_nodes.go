@@ -2,6 +2,7 @@ package run
 
 import (
 	"net/netip"
+	"slices"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
@@ -71,6 +72,8 @@ func (as *playedAgents) take(step scenario.Step) Outcome {
 		return as.reportOnRequest(step)
 	case scenario.NodeJoin:
 		return as.joinOnRequest(step)
+	case scenario.ContainerRun, scenario.ContainerRemove:
+		return as.serveContainer(step)
 	case scenario.NodeConnect:
 		a := as.named(step.Name)
 		a.offline = false
@@ -87,6 +90,27 @@ func (as *playedAgents) take(step scenario.Step) Outcome {
 		}
 	}
 	return outcomeOf(reply)
+}
+
+// serveContainer plays a node's engine, which knows its containers by name and
+// asks the manager only for their addresses.
+func (as *playedAgents) serveContainer(step scenario.Step) Outcome {
+	r := as.run
+	r.catchUp()
+	task := r.findContainer(step.Name)
+	switch run := step.Verb == scenario.ContainerRun; {
+	case run && task != nil:
+		return Outcome{Code: spec.AlreadyExists, Error: "a container has that name", answered: true}
+	case run && !scenario.ContainerNetwork.In(step.Args):
+		return Outcome{Skipped: "the container is on none of the swarm's networks"}
+	case run:
+		node := r.names.nodeID(string(scenario.Node.Or(step.Args, scenario.FirstNode)))
+		container := step.Args.Container(step.Name, r.names.resolve)
+		return outcomeOf(r.call(spec.Request{Op: spec.OpAttach, Node: node, Container: container}))
+	case task == nil:
+		return Outcome{Code: spec.NotFound, Error: "there is no such container", answered: true}
+	}
+	return outcomeOf(r.call(spec.Request{Op: spec.OpDetach, Node: task.Node, Object: spec.ID(task.ID)}))
 }
 
 // instruct carries out the step "agents".
@@ -122,7 +146,7 @@ func (as *playedAgents) joinOnRequest(step scenario.Step) Outcome {
 	} else if r.hello.Covers(spec.AreaPlacement) {
 		req.Description = as.ordinaryMachine(step.Name)
 		// A swarm begins with a manager.
-		if a == as.all[0] {
+		if slices.Index(as.all, a) < r.managers {
 			req.NodeSpec = &spec.NodeSpec{Role: spec.Manager}
 		}
 	}

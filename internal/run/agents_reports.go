@@ -68,7 +68,7 @@ func (as *playedAgents) reportTask(w *watch, mayFail bool, did *round) (again bo
 		return false
 	}
 	state := as.agent(t.Node).nextState(t, fate)
-	if state == t.State {
+	if state == t.State || t.Desired <= spec.TaskComplete && as.awaitsAddress(t) {
 		return true
 	}
 	// The end of a task that was not to end brings on a restart.
@@ -79,8 +79,36 @@ func (as *playedAgents) reportTask(w *watch, mayFail bool, did *round) (again bo
 		did.failed = true
 	}
 	did.reported, w.willEnd = true, fate != spec.TaskRunning
-	as.run.call(spec.Request{Op: spec.OpReport, Node: t.Node, Object: w.ref.ID, State: state})
+	as.report(spec.Request{Op: spec.OpReport, Node: t.Node, Object: w.ref.ID, State: state})
 	return true
+}
+
+// awaitsAddress reports whether a task cannot start because its node has no
+// address of its own on one of the task's overlay networks.
+func (as *playedAgents) awaitsAddress(t *spec.Task) bool {
+	hello, cluster := as.run.hello, as.run.judge.State.Cluster()
+	node := cluster.Node(t.Node)
+	if !hello.Can(spec.NodeAddresses) || t.State >= spec.TaskRunning || node == nil {
+		return false
+	}
+	return slices.ContainsFunc(t.Attachments, func(on spec.Attachment) bool {
+		network := cluster.Network(on.Network)
+		return network != nil && network.Spec.Driver == "" &&
+			!slices.ContainsFunc(node.Attachments, func(own spec.Attachment) bool { return own.Network == on.Network })
+	})
+}
+
+// agentErrors are what Docker's agent says of the commonest failures.
+var agentErrors = map[spec.TaskState]string{
+	spec.TaskFailed:   "task: non-zero exit (1)",
+	spec.TaskRejected: "No such image",
+}
+
+func (as *playedAgents) report(req spec.Request) spec.Reply {
+	if as.run.hello.Can(spec.StatusMessages) {
+		req.Error = agentErrors[req.State]
+	}
+	return as.run.call(req)
 }
 
 // nextState is where the agent takes a task whose image would leave it in the
@@ -103,7 +131,7 @@ func (a *agent) nextState(t *spec.Task, fate spec.TaskState) spec.TaskState {
 		return t.State
 	case fate == spec.TaskRejected:
 		return fate
-	case t.Desired >= spec.TaskRunning && a.failing:
+	case t.Desired >= spec.TaskRunning && a.failing && t.Service != "":
 		return spec.TaskFailed
 	}
 	return min(t.Desired, spec.TaskRunning)
@@ -141,5 +169,5 @@ func (as *playedAgents) reportOnRequest(step scenario.Step) Outcome {
 	case req.Node == task.Node && task.State == spec.TaskComplete && req.State > task.State:
 		return Outcome{Skipped: "no agent reports another end of a task that is complete"}
 	}
-	return outcomeOf(r.call(req))
+	return outcomeOf(as.report(req))
 }

@@ -43,6 +43,7 @@ func (r *Run) act(step scenario.Step) Outcome {
 			req.Object = spec.ID(r.taskNamed(step).ID)
 		}
 	case spec.OpList:
+		req.Filter = step.Filter(r.idOrPrefix)
 	case spec.OpJoin:
 		return r.joinOrUpdate(step)
 	default:
@@ -55,6 +56,20 @@ func (r *Run) act(step scenario.Step) Outcome {
 func (r *Run) clientRefusal(step scenario.Step, old spec.Object) (_ Outcome, refused bool) {
 	why := step.ClientRefusal(old, func(kind spec.Kind, name string) spec.Object { return r.names.lookup(kind, name).object })
 	return Outcome{Code: spec.InvalidArgument, Error: "Docker's client: " + why, answered: true}, why != ""
+}
+
+// idOrPrefix is the ID that a name stands for. Text that names nothing stays as it is.
+func (r *Run) idOrPrefix(kind spec.Kind, text string) spec.ID {
+	if kind == spec.KindTask {
+		r.catchUp()
+		if task := r.findTask(text, false); task != nil {
+			return spec.ID(task.ID)
+		}
+	}
+	if known := r.names.lookup(kind, text); known.text != "" {
+		return known.id
+	}
+	return spec.ID(text)
 }
 
 // describe fills in the spec of what a step creates.
@@ -181,6 +196,7 @@ func (r *Run) read(kind spec.Kind, text string) entry {
 
 // control makes a call of the control API.
 func (r *Run) control(req spec.Request, flags scenario.Args) Outcome {
+	req = asDeclared(r.hello, req)
 	if why := r.unfit(&req); why != "" {
 		return Outcome{Skipped: why}
 	}

@@ -168,6 +168,10 @@ func mustAccept(req *spec.Request, s *model.State) string {
 		}
 	case spec.OpDriver:
 		return "to set a secret driver's answer"
+	case spec.OpConfigure:
+		if req.Settings != nil && req.Settings.HistoryLimit > 0 {
+			return "to change the cluster's settings"
+		}
 	case spec.OpLose, spec.OpConnect, spec.OpDisconnect:
 		if ready() {
 			return "to " + string(req.Op) + " a node that is ready"
@@ -251,5 +255,6 @@ func describes(node *spec.Node, sent *spec.NodeDescription) bool {
 		got = *node.Description
 	}
 	return got.Hostname == sent.Hostname && got.Capacity == sent.Capacity &&
+		len(got.Generic) == len(sent.Generic) && len(got.Plugins) >= len(sent.Plugins) &&
 		maps.Equal(got.EngineLabels, sent.EngineLabels) && maps.Equal(got.Topology, sent.Topology)
 }

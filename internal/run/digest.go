@@ -40,6 +40,21 @@ func (d *digester) payload(p spec.Payload) spec.Payload {
 	return reduced
 }
 
+// secret keeps the ID at the end of a value that a driver made for one task.
+// Drivers give only values that the tester made up, so that gives nothing away.
+func (d *digester) secret(s *spec.Secret) *spec.Secret {
+	if s == nil {
+		return nil
+	}
+	clone, value, task := *s, s.Spec.Data.Bytes, []byte(nil)
+	if s.Spec.Driver != "" {
+		value, task, _ = bytes.Cut(value, []byte(spec.ForTask))
+	}
+	clone.Spec.Data = d.payload(spec.Payload{Bytes: value})
+	clone.Spec.Data.For = spec.TaskID(task)
+	return &clone
+}
+
 // digestIn returns a copy of the holder, if there is one, with its payload reduced.
 func digestIn[T any](d *digester, holder *T, payload func(*T) *spec.Payload) *T {
 	if holder == nil {
@@ -68,7 +83,7 @@ func digestAll[E any](d *digester, list []E, fields func(*E) (**spec.Secret, **s
 			list, copied = slices.Clone(list), true
 		}
 		secret, config := fields(&list[i])
-		*secret = digestIn(d, *secret, func(s *spec.Secret) *spec.Payload { return &s.Spec.Data })
+		*secret = d.secret(*secret)
 		*config = digestIn(d, *config, func(c *spec.Config) *spec.Payload { return &c.Spec.Data })
 	}
 	return list, copied

@@ -11,9 +11,11 @@ import (
 // These methods drive a run from outside any scenario, as a simulator does. Such
 // a run is usually [Options.Endless].
 
-// Call makes a control call or a join, and judges it with what it wrote. Nothing
+// Call makes a control call, a change of the settings or a join,
+// and judges it with what it wrote. Nothing
 // settles. Payloads in the reply are digests.
 func (r *Run) Call(req spec.Request) spec.Reply {
+	req = asDeclared(r.hello, req)
 	if why := undeclared(r.hello, &req); why != "" {
 		return spec.Reply{Code: spec.Unimplemented, Error: why}
 	}
@@ -24,9 +26,12 @@ func (r *Run) Call(req spec.Request) spec.Reply {
 		r.allowFor(req.Service)
 	}
 	var reply spec.Reply
-	if req.Op == spec.OpJoin {
+	switch req.Op {
+	case spec.OpJoin:
 		reply = r.agents.join(req)
-	} else {
+	case spec.OpConfigure:
+		reply = r.configure(req.Settings)
+	default:
 		reply = r.call(req)
 	}
 	if r.stale {
@@ -50,6 +55,9 @@ func (r *Run) Settle() { r.settle(unlimited) }
 
 // AdvanceTo moves the clock up to a time, unless it is past it, and settles.
 func (r *Run) AdvanceTo(t time.Duration) { r.wait(max(0, t-r.now), unlimited) }
+
+// Settings are those that the cluster has now.
+func (r *Run) Settings() spec.Settings { return r.settings }
 
 // Now is the target's clock, as of its last reply.
 func (r *Run) Now() time.Duration { return r.now }

@@ -164,3 +164,13 @@ func (r *Run) findTask(text string, old bool) *spec.Task {
 	}
 	return tasks[0]
 }
+
+// findContainer is the task of a plain container, or nil.
+func (r *Run) findContainer(name string) *spec.Task {
+	for t := range r.judge.State.Cluster().TasksOf("") {
+		if t.Spec.Container == name {
+			return t
+		}
+	}
+	return nil
+}

@@ -235,6 +235,10 @@ func (r *Run) Finish() (Result, error) {
 	if r.unseen != "" {
 		r.cannotShow(string(r.unseen))
 	}
+	// The steps of a random run, once written down, may read as if it had no manager.
+	if r.hello.Can(spec.Managers) && int(r.scenario.Managers()) != r.managers {
+		r.scenario.Settings = append(slices.Clip(r.scenario.Settings), scenario.Managers.Is(scenario.Count(r.managers)))
+	}
 	result := Result{
 		Scenario: r.scenario, Events: r.events, Violations: r.violations,
 		Exercised: r.judge.Exercised, Excused: r.judge.Excused,

@@ -24,6 +24,10 @@ func (r *Run) setUp(s scenario.Scenario) {
 		config = live.Cluster
 		config.SlowStop = s.SlowsStops()
 	}
+	r.settings, r.managers = spec.Settings{HistoryLimit: config.HistoryLimit}, int(scenario.Managers.Or(settings, 1))
+	if r.hello.Can(spec.Managers) {
+		r.managers = int(s.Managers())
+	}
 	r.demand(spec.Request{Op: spec.OpReset, Objects: r.opts.Objects, Cluster: &config})
 	if len(r.opts.Objects) > 0 {
 		r.adopt(r.opts.Objects)

@@ -33,11 +33,42 @@ func (o offer) feature(feature spec.Feature, used bool) string {
 	return ""
 }
 
+// asDeclared leaves out of a request the fields that a target does without. To
+// such a target they are part of the opaque value, or decide nothing.
+func asDeclared(hello spec.Hello, req spec.Request) spec.Request {
+	if req.Service != nil {
+		req.Service = new(*req.Service)
+		task := &req.Service.Task
+		if !hello.Can(spec.Plugins) || !hello.Covers(spec.AreaPlacement) {
+			task.VolumeDrivers = nil
+			// The cluster's default is only for a spec that names no driver.
+			if !hello.Can(spec.ClusterSettings) {
+				task.LogDriver = ""
+			}
+		}
+		if !hello.Can(spec.StopGrace) {
+			task.StopGrace = nil
+		}
+	}
+	if req.Network != nil && !hello.Can(spec.Containers) {
+		req.Network = new(*req.Network)
+		req.Network.Attachable = false
+	}
+	if !hello.Can(spec.Filters) {
+		req.Filter = nil
+	}
+	return req
+}
+
 // undeclared says why a request asks for more than a target has, or nothing. It
 // knows of fields; whole kinds and operations are a scenario's needs.
 func undeclared(hello spec.Hello, req *spec.Request) string {
 	o := offer{hello}
 	switch {
+	case req.Op == spec.OpConfigure:
+		return o.ability(spec.ClusterSettings, true)
+	case req.Network != nil:
+		return o.ability(spec.Plugins, req.Network.Driver != "")
 	case req.Service != nil:
 		return cmp.Or(o.feature(spec.FeatureRollback, req.Rollback), o.service(req.Service), o.endpoint(req.Service.Endpoint))
 	case req.NodeSpec != nil || req.Description != nil:
@@ -53,6 +84,7 @@ func (o offer) service(s *spec.ServiceSpec) string {
 		o.area(spec.AreaPlacement, s.Task.Placement != nil || s.Task.Reservations != spec.Resources{}),
 		o.area(spec.AreaJobs, s.Mode.IsJob() || s.Completions != 0 || s.MaxConcurrent != 0),
 		o.area(spec.AreaMounts, len(s.Task.Mounts) > 0),
+		o.ability(spec.GenericResources, len(s.Task.Generic) > 0),
 		o.ability(spec.OpaqueSpecs, s.Task.Opaque != ""),
 		o.feature(spec.FeatureGlobal, s.Mode == spec.Global || s.Mode == spec.GlobalJob),
 		o.update(s.Update),
@@ -85,6 +117,8 @@ func (o offer) node(s *spec.NodeSpec, d *spec.NodeDescription) string {
 	return cmp.Or(
 		o.area(spec.AreaPlacement, s != nil && *s != spec.NodeSpec{Availability: s.Availability}),
 		o.area(spec.AreaPlacement, d != nil && len(d.Topology) == 0),
+		o.ability(spec.GenericResources, d != nil && len(d.Generic) > 0),
+		o.ability(spec.Plugins, d != nil && len(d.Plugins) > 0),
 		o.area(spec.AreaMounts, d != nil && len(d.Topology) > 0))
 }
 

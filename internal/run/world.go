@@ -16,11 +16,14 @@ type world struct {
 
 	// outside lets one client at a time inject a fault or play the outside
 	// world, and guards the fields below while clients run.
-	outside sync.Mutex
-	clock   clock
-	agents  agents
-	volumes *volumeController
-	stopped bool
+	outside  sync.Mutex
+	clock    clock
+	agents   agents
+	volumes  *volumeController
+	settings spec.Settings
+	// managers is how many of the first nodes join as managers.
+	managers int
+	stopped  bool
 	// deposed says that a failed commit has cost the leader its place.
 	deposed bool
 	// armed says that commits may be about to fail.
@@ -87,10 +90,16 @@ func (r *Run) play(step scenario.Step) Outcome {
 		req.Skip, req.Count = uint32(scenario.Skip.Get(step.Args)), uint32(scenario.Times.Or(step.Args, 1))
 		r.demand(req)
 		r.armed = true
+	case scenario.SwarmUpdate:
+		return outcomeOf(r.configure(&spec.Settings{
+			HistoryLimit: int(scenario.HistoryLimit.Or(step.Args, scenario.Count(r.settings.HistoryLimit))),
+			LogDriver:    string(scenario.DefaultLogDriver.Or(step.Args, scenario.Text(r.settings.LogDriver))),
+		}))
 	case scenario.DriverSet:
 		req.Answer = &spec.DriverAnswer{
 			Driver: step.Name, Value: r.payload(step),
 			DoNotReuse: scenario.DoNotReuse.In(step.Args), Fail: scenario.Fail.In(step.Args),
+			PerTask: scenario.PerTask.In(step.Args),
 		}
 		return outcomeOf(r.call(req))
 	default:
@@ -100,6 +109,14 @@ func (r *Run) play(step scenario.Step) Outcome {
 		return r.agents.take(step)
 	}
 	return Outcome{}
+}
+
+func (r *Run) configure(settings *spec.Settings) spec.Reply {
+	reply := r.call(spec.Request{Op: spec.OpConfigure, Settings: settings})
+	if reply.Code == spec.Accepted && settings != nil {
+		r.settings = *settings
+	}
+	return reply
 }
 
 // taskNamed finds a step's task, or makes up one that does not exist.

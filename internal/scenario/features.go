@@ -53,7 +53,7 @@ func (s Scenario) usesMissing() bool {
 	present := map[spec.Ref]bool{{Kind: spec.KindNetwork, ID: spec.LegacyIngressName}: !NoIngress.In(s.Settings)}
 	for _, step := range s.Steps {
 		for _, arg := range step.Args {
-			if o := arg.option; (o.adds || o == NetworkAgain.option) && o.refers != "" && !present[spec.Ref{Kind: o.refers, ID: spec.ID(arg.referent())}] {
+			if o := arg.option; (o.adds || o == NetworkAgain.option || o == ContainerNetwork.option) && o.refers != "" && !present[spec.Ref{Kind: o.refers, ID: spec.ID(arg.referent())}] {
 				return true
 			}
 		}
@@ -109,7 +109,7 @@ func (v Verb) feature() string { return strings.ReplaceAll(string(v), " ", "-") 
 // incidental options say nothing of a fault: they pick one schedule out of many,
 // or do nothing.
 func (o *option) incidental() bool {
-	return o == Seed.option || o == Choice.option || o.ignored || o.name == AsDocker
+	return o == Seed.option || o == Choice.option || o == netFlag.option || o.ignored || o.name == AsDocker
 }
 
 func (a Args) features() []string {

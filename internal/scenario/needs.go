@@ -32,6 +32,9 @@ var (
 	needDrivers    = ability(spec.SecretDrivers)
 	needVolumes    = ability(spec.Volumes)
 	needOpaque     = ability(spec.OpaqueSpecs)
+	needGeneric    = ability(spec.GenericResources) | needPlacement
+	needPlugins    = ability(spec.Plugins) | needPlacement
+	needContainers = ability(spec.Containers) | needAddr | needSlots | needTasks
 )
 
 func area(a spec.Area) need { return 1 << slices.Index(allAreas, a) }
@@ -170,6 +173,7 @@ func (a Arg) needs() need {
 	case Bool:
 		needs |= needMounts.when(a.option == ForceVolume.option && !bool(v))
 	case Text:
+		needs |= needPlugins.when(a.option == NetworkDriver.option && v != overlay)
 		block := a.option == Absent.option || a.option == Empty.option
 		needs |= needPlacement.when(block && v == PlacementBlock) | feature(spec.FeatureVIPs).when(block && v == EndpointBlock) |
 			needAPI.when(a.option == Outcome.option && v != Accepted)

@@ -1,6 +1,10 @@
 package scenario
 
-import "github.com/swarmspec/swarmspec/spec"
+import (
+	"slices"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
 
 // Rule is the rule under which a missed expectation is reported.
 func (s Step) Rule() spec.RuleID {
@@ -27,6 +31,8 @@ type premises struct {
 	raced bool
 	// networked says that a service has joined a network, where it takes an address.
 	networked bool
+	// plugged says that a service has named a plugin, which a target may not be told.
+	plugged bool
 }
 
 func (p *premises) note(s Step) {
@@ -42,6 +48,7 @@ func (p *premises) note(s Step) {
 	}
 	p.raced = p.raced || s.Race
 	p.networked = p.networked || Network.In(s.Args) || LegacyNetwork.In(s.Args)
+	p.plugged = p.plugged || slices.ContainsFunc(s.Args, Arg.namesPlugin)
 }
 
 // needs is what a step needs if it is an expectation: its premises, and all that
@@ -53,6 +60,7 @@ func (p premises) needs(s Step) need {
 	needs := ability(spec.Log).when(p.raced)
 	if s.Verb != ExpectReply {
 		needs |= ability(spec.Clock).when(p.timers || p.advanced) | feature(spec.FeatureVIPs).when(p.networked)
+		needs |= needPlugins.when(p.plugged)
 	}
 	// Any target accepts a valid request, whether or not it refuses the others.
 	if s.Rule() == spec.RuleAPIAccept {

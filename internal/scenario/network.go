@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"net/netip"
 	"slices"
 	"strings"
@@ -14,16 +15,43 @@ var (
 	IPRange = valued("ip-range", parseText)
 	Gateway = valued("gateway", parseText)
 	Ingress = toggle("ingress")
+	// Attachable is not sent to a target without plain containers, where it decides nothing.
+	Attachable    = toggle("attachable")
+	NetworkDriver = valued("driver", parseNetworkDriver).or("d")
 	// IPv6 changes no spec. It keeps a scenario from targets that are not known to
 	// allocate such a subnet or refuse it.
 	IPv6 = toggle("ipv6").needing(ability(spec.AnySubnet) | area(spec.AreaAPI))
 )
 
+const overlay Text = "overlay"
+
+func parseNetworkDriver(s string) (Text, error) {
+	builtin := spec.Plugin{Type: spec.NetworkPlugin, Name: strings.ToLower(s)}
+	switch {
+	case Text(builtin.Name) == overlay:
+		return overlay, nil
+	case slices.Contains(spec.BuiltinPlugins(), builtin):
+		return "", errors.New("want overlay or a plugin: each node serves any other network by itself")
+	}
+	return parseDriver(s)
+}
+
+func parseIPv4(s string) (netip.Addr, error) {
+	address, err := netip.ParseAddr(s)
+	if err != nil || !address.Is4() {
+		return address, errors.New("want an IPv4 address")
+	}
+	return address, nil
+}
+
 // Network is the spec that the flags of "network create" describe. A range or
 // gateway belongs to the subnet before it, or else to the first. With no subnet
 // it means nothing, so that the shrinker can drop any flag.
 func (a Args) Network(name string) *spec.NetworkSpec {
-	network := &spec.NetworkSpec{Name: name, Ingress: Ingress.In(a)}
+	network := &spec.NetworkSpec{Name: name, Ingress: Ingress.In(a), Attachable: Attachable.In(a)}
+	if driver := NetworkDriver.Get(a); driver != overlay {
+		network.Driver = string(driver)
+	}
 	var early spec.SubnetSpec
 	last := &early
 	for _, arg := range a {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"maps"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -27,7 +29,8 @@ var (
 )
 
 var joinFlags = options(Availability, Role, NodeLabel,
-	NodeCPUs, NodeMemory, NodePlatform, Hostname, NodeAddress, EngineLabel, NodeTopology)
+	NodeCPUs, NodeMemory, NodePlatform, Hostname, NodeAddress, EngineLabel, NodeTopology,
+	NodeGeneric, NodePlugin, NodePluginDrop)
 
 // NodeSpec applies the flags of "node join" or "node update" to a node's spec.
 func (a Args) NodeSpec(base spec.NodeSpec) *spec.NodeSpec {
@@ -71,6 +74,8 @@ func (a Args) Description(base spec.NodeDescription) *spec.NodeDescription {
 		},
 		EngineLabels: labels,
 		Topology:     spec.Topology(NodeTopology.Or(a, Topology(base.Topology))),
+		Generic:      a.offeredGeneric(base.Generic),
+		Plugins:      a.offeredPlugins(base.Plugins),
 	}
 }
 
@@ -80,4 +85,30 @@ func parseAddress(s string) (netip.Addr, error) {
 		return address, errors.New("want an IP address")
 	}
 	return address, nil
+}
+
+// Managers is how many of the first nodes join as managers, on a target that
+// refuses to remove one. That is 1 unless the settings say otherwise. But a
+// scenario that removes the first node as it would any other, with no word of
+// roles and no refusal expected, means it to be a worker.
+func (s Scenario) Managers() Count {
+	removed := false
+	for i, step := range s.Steps {
+		if slices.ContainsFunc(step.Args, Arg.mentionsRole) {
+			return Managers.Or(s.Settings, 1)
+		}
+		if step.Verb == NodeRemove && step.Name == FirstNode && !step.Args.asDocker() {
+			next := s.Steps[min(i+1, len(s.Steps)-1)]
+			removed = removed || next.Verb != ExpectReply || Outcome.Get(next.Args) == Accepted
+		}
+	}
+	if removed {
+		return Managers.Or(s.Settings, 0)
+	}
+	return Managers.Or(s.Settings, 1)
+}
+
+func (a Arg) mentionsRole() bool {
+	constraint, _ := Constraint.Of(a)
+	return a.option == Role.option || strings.Contains(strings.ToLower(string(constraint)), "node.role")
 }

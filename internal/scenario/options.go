@@ -126,10 +126,14 @@ var (
 	IngressSubnet = valued("ingress-subnet", parsePrefix)
 	NoIngress     = toggle("no-ingress")
 	Nodes         = counted("nodes", 0, maxNodes)
+	Managers      = counted("managers", 0, maxNodes)
 	NoStreams     = toggle("no-streams")
 	FreeRunning   = toggle("concurrent").needing(needConcurrent)
 	Seed          = counted("seed", 0, unbounded)
 )
+
+// DefaultLogDriver is a flag of "swarm update". An empty name unsets it.
+var DefaultLogDriver = valued("log-driver", parseLogDriver)
 
 // What a cluster has where its settings are silent.
 const (
@@ -179,6 +183,7 @@ var (
 	Driver     = valued("driver", parseText).or("d").needing(needDrivers)
 	DoNotReuse = toggle("do-not-reuse")
 	Fail       = toggle("fail")
+	PerTask    = toggle("per-task").needing(ability(spec.TaskSecrets))
 )
 
 // Flags and operands of time and faults.

@@ -20,7 +20,7 @@ var (
 		ignored("detach", "d"), ignored("quiet", "q"), ignored("with-registry-auth", ""), ignored("no-resolve-image", ""),
 	}
 	ignoredByNetworks = []*option{
-		ignoredValue("driver", "d", "overlay"), ignored("attachable", ""), ignored("internal", ""), ignored("ipv4", ""),
+		ignored("internal", ""), ignored("ipv4", ""),
 		ignoredValue("opt", "o"), ignoredValue("scope", "", "swarm"), ignoredValue("aux-address", ""),
 		ignoredValue("ipam-driver", "", "default"), ignoredValue("ipam-opt", ""),
 	}
@@ -36,7 +36,7 @@ var (
 	}
 	ignoredByFiles = []*option{ignoredValue("label", "l"), ignoredValue("template-driver", "")}
 	ignoredByLists = []*option{
-		ignoredValue("filter", "f"), ignoredValue("format", ""), ignored("quiet", "q"), ignored("no-trunc", ""),
+		ignoredValue("format", ""), ignored("quiet", "q"), ignored("no-trunc", ""),
 		ignored("no-resolve", ""), ignored("cluster", ""),
 	}
 	ignoredByLogs = []*option{
@@ -74,9 +74,10 @@ func ignoredSize(name string) *option {
 
 // synonyms are other spellings of a step's first words.
 var synonyms = map[string]string{
-	"node promote": "node update --role manager",
-	"node demote":  "node update --role worker",
-	"node ps":      "task ls",
+	"node promote":   "node update --role manager",
+	"node demote":    "node update --role worker",
+	"container stop": "container rm",
+	"container kill": "container rm",
 }
 
 // actionSynonyms are other spellings of a verb's second word.
@@ -87,19 +88,23 @@ var bystanders = strings.Fields("events images info inspect login logs ps pull s
 
 // instead says what to write for a command that has no step.
 var instead = map[string]string{
-	"stack":         "deploy the stack to swarmspec simulate --record, which writes its steps",
-	"swarm join":    "write node join NAME",
-	"swarm leave":   "write node down NAME",
-	"swarm update":  "give its settings to swarm init",
-	"network prune": "write network rm NAME",
-	"volume prune":  "write volume rm NAME",
-	"systemctl":     "for a restart of Docker, write leader change, or node down NAME and node join NAME",
+	"stack":              "deploy the stack to swarmspec simulate --record, which writes its steps",
+	"swarm join":         "write node join NAME",
+	"swarm leave":        "write node down NAME",
+	"network connect":    "write container run NAME --network NETWORK",
+	"network disconnect": "write container rm NAME",
+	"network prune":      "write network rm NAME",
+	"volume prune":       "write volume rm NAME",
+	"systemctl":          "for a restart of Docker, write leader change, or node down NAME and node join NAME",
 }
 
 // respell puts Docker's and the shell's other spellings into the language's own.
 func respell(words []word) []word {
 	if len(words) < 2 {
 		return words
+	}
+	if slices.Contains([]string{"run", "rm", "stop", "kill"}, words[0].text) && words[0].dockers {
+		words = slices.Concat([]word{{text: "container"}}, words)
 	}
 	first, second := strings.ToLower(words[0].text), strings.ToLower(words[1].text)
 	meant := synonyms[first+" "+second]
@@ -189,6 +194,10 @@ func (s Step) asClientReads() Step {
 			if m, local := arg.value.(localMount); local {
 				m.text = plainMount(text)
 				arg.value = m
+			}
+		case NetworkDriver.name:
+			if driver, _ := NetworkDriver.Of(arg); driver == overlay {
+				continue
 			}
 		case Network.name, NetworkDrop.name:
 			if isEverywhere(arg.referent()) {

@@ -9,7 +9,7 @@ import (
 
 func TestPastedCommandsReadAsTheyWould(t *testing.T) {
 	for pasted, want := range map[string]string{
-		"$ docker network create -d overlay --attachable back":                  "network create back",
+		"$ docker network create -d overlay --attachable back":                  "network create back --attachable",
 		"$ sudo docker service create -dt --name web -eA=1 -p8-9:8-9 nginx:1":   "service create web --tty --env A=1 --publish 8-9:8-9 --image nginx:1",
 		"docker service create --name=db postgres -c fsync=off --name 'a b'":    `service create db --image postgres --args "-c fsync=off --name 'a b'"`,
 		"[root@host ~]# docker service scale --detach=false web=2 db=0":         "service scale web=2\nservice scale db=0",
@@ -18,7 +18,7 @@ func TestPastedCommandsReadAsTheyWould(t *testing.T) {
 		`docker service create --name a b sh -c "echo \$A"`:                     `service create a --image b --args "sh -c 'echo $A'"`,
 		"docker service logs -f --tail 5 web":                                   "service logs web",
 		"docker config create site ./site.conf":                                 "config create site",
-		"docker service ps --no-trunc -f desired-state=running web | grep Run":  "service ps web",
+		"docker service ps --no-trunc -f desired-state=running web | grep Run":  "service ps web --filter desired-state=running",
 		"docker node demote a b":                                                "node update a --role worker\nnode update b --role worker",
 		"docker node remove -f a":                                               "node rm a --force",
 		"client 2: docker service rm a b":                                       "client 2: service rm a\nclient 2: service rm b",

@@ -95,7 +95,7 @@ func (o *option) read(text string) (arg Arg, given bool, err error) {
 
 // lookup finds a flag by its spelling, in lower case and with its dashes.
 func (f *form) lookup(name string) *option {
-	if name == "--name" && f == forms[ServiceCreate] {
+	if name == "--name" && (f == forms[ServiceCreate] || f == forms[ContainerRun]) {
 		return nameFlag.option
 	}
 	long, isLong := strings.CutPrefix(name, "--")
@@ -131,8 +131,6 @@ func (f *form) findFlag(typed string) (*option, error) {
 		hint = "a service takes --mount"
 	case len(f.flags) == 0:
 		hint = "it takes none"
-	case strings.HasPrefix(name, "--generic-resource"):
-		hint = "generic resources are not modelled"
 	case alike != nil && len(alike) <= mostListed:
 		hint = "try " + strings.Join(alike, ", ")
 	case all != nil && len(all) <= mostListed:

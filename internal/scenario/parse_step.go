@@ -41,7 +41,7 @@ func (p *parser) parseSteps(words []word) ([]Step, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", verb, err)
 	}
-	if countOpaque(steps[0].Args) > maxCostlyFlags {
+	if len(steps) > 0 && countOpaque(steps[0].Args) > maxCostlyFlags {
 		return nil, fmt.Errorf("%s: it is over the limit of %d flags for the environment, mounts and the like", verb, maxCostlyFlags)
 	}
 	for i := range steps {
@@ -100,6 +100,9 @@ var nouns = sync.OnceValue(func() (all []string) {
 })
 
 func (p *parser) parseArgs(verb Verb, all []word, docker bool) ([]Step, error) {
+	if verb == ContainerRun {
+		return p.parseRun(all, docker)
+	}
 	form := forms[verb]
 	flags, words, err := form.parseFlags(all)
 	if err != nil {
@@ -134,6 +137,11 @@ func (p *parser) parseArgs(verb Verb, all []word, docker bool) ([]Step, error) {
 	if nameFlag.In(flags) {
 		return nil, errNameAfterOperand
 	}
+	if form.check != nil {
+		if err := form.check(flags); err != nil {
+			return nil, err
+		}
+	}
 	if verb == NetworkCreate && docker {
 		if len(flags) > maxCostlyFlags {
 			return nil, fmt.Errorf("it is over the limit of %d flags", maxCostlyFlags)
@@ -163,6 +171,8 @@ func (p *parser) parseArgs(verb Verb, all []word, docker bool) ([]Step, error) {
 func operandsOfEach(verb Verb, operands []string) [][]string {
 	var each [][]string
 	switch form := forms[verb]; {
+	case len(operands) == 0 && verb == NodeTasks:
+		operands = []string{"self"}
 	case len(operands) == 0, slices.Contains(operands, "&"):
 	case verb == ServiceScale:
 		for _, operand := range operands {
@@ -172,13 +182,13 @@ func operandsOfEach(verb Verb, operands []string) [][]string {
 			}
 			each = append(each, []string{operand[:i], operand[i+1:]})
 		}
-	case form.op == spec.OpRemove, form.op == spec.OpGet, verb == ServiceTasks, verb == NodeUpdate:
+	case form.op == spec.OpRemove, form.op == spec.OpGet, form.named && form.op == spec.OpList,
+		verb == NodeUpdate, verb == ContainerRemove:
 		each = slices.Collect(slices.Chunk(operands, 1))
 	case len(operands) == 2 && (verb == SecretCreate || verb == ConfigCreate):
 		// The file is not read: the value is made up.
 		operands = operands[:1]
 	case verb == TaskList:
-		// Docker lists the tasks of the nodes named, and this those of all.
 		operands = nil
 	}
 	if each == nil {
@@ -194,7 +204,7 @@ func (s *Step) parseOperands(operands []string) error {
 			return errors.New("the name is missing")
 		}
 		s.Name, operands = operands[0], operands[1:]
-		if form.kind == spec.KindTask && s.Verb != ServiceTasks && !strings.Contains(s.Name, ".") {
+		if form.kind == spec.KindTask && form.op != spec.OpList && !strings.Contains(s.Name, ".") {
 			return fmt.Errorf("%s is no task: want SERVICE.SLOT, or SERVICE.NODE if it is global", excerpt(s.Name))
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // Namer gives the name by which a scenario calls an object.
 type Namer func(spec.Ref) string
 
-// StepOf is the step that makes a request: a create, update, removal or join.
+// StepOf is the step that makes a request: a create, update, removal, join
+// or change of the settings.
 // Old is the object before it, and empty if there is none. Of a secret or config
 // the step has only the size.
 func StepOf(req *spec.Request, old spec.Object, name Namer) (Step, bool) {
@@ -22,6 +23,9 @@ func StepOf(req *spec.Request, old spec.Object, name Namer) (Step, bool) {
 	case req.Op == spec.OpJoin:
 		step.Name = name(spec.Ref{Kind: spec.KindNode, ID: spec.ID(req.Node)})
 		c.join(req)
+	case req.Op == spec.OpConfigure:
+		step.Name = ""
+		c.args = Args{HistoryLimit.Is(Count(req.Settings.HistoryLimit)), DefaultLogDriver.Is(Text(req.Settings.LogDriver))}
 	case req.Op == spec.OpRemove:
 		c.add(req.Force && req.Kind == spec.KindNode, Force.Is(Set{}))
 		c.add(!req.Force && req.Kind == spec.KindVolume, ForceVolume.Is(false))
@@ -46,6 +50,8 @@ func verbOf(req *spec.Request) Verb {
 	switch verb := Verb(string(req.Kind) + actions[req.Op]); {
 	case req.Op == spec.OpJoin:
 		return NodeJoin
+	case req.Op == spec.OpConfigure && req.Settings != nil:
+		return SwarmUpdate
 	case req.Rollback:
 		return ServiceRollback
 	case forms[verb] != nil:
@@ -111,6 +117,8 @@ func (c *changes) create(req *spec.Request) string {
 
 func (c *changes) network(n *spec.NetworkSpec) {
 	c.add(n.Ingress, Ingress.Is(Set{}))
+	c.add(n.Attachable, Attachable.Is(Set{}))
+	set(c, NetworkDriver, "", Text(n.Driver))
 	for _, s := range n.Subnets {
 		c.add(true, Subnet.Is(Text(s.Subnet)))
 		set(c, IPRange, "", Text(s.Range))
@@ -150,5 +158,14 @@ func (c *changes) join(req *spec.Request) {
 		c.add(d.Address.IsValid(), NodeAddress.Is(d.Address))
 		c.labels(EngineLabel, EngineLabel, nil, d.EngineLabels)
 		c.add(len(d.Topology) > 0, NodeTopology.Is(Topology(d.Topology)))
+		for _, r := range d.Generic {
+			c.add(true, NodeGeneric.Is(Generic(r)))
+		}
+		for _, p := range d.Plugins {
+			c.add(!slices.Contains(spec.BuiltinPlugins(), p), NodePlugin.Is(Plugin(p)))
+		}
+		for _, p := range spec.BuiltinPlugins() {
+			c.add(len(d.Plugins) > 0 && !slices.Contains(d.Plugins, p), NodePluginDrop.Is(Plugin(p)))
+		}
 	}
 }

@@ -30,10 +30,23 @@ func (c *changes) service(from, to *serviceSpec) {
 	set(c, ReserveCPU, CPUs(from.Task.Reservations.NanoCPUs), CPUs(to.Task.Reservations.NanoCPUs))
 	set(c, ReserveMemory, Bytes(from.Task.Reservations.Memory), Bytes(to.Task.Reservations.Memory))
 
+	changeList(c, from.Task.Generic, to.Task.Generic, func(r spec.GenericResource) (add, drop Arg) {
+		return ReserveGeneric.Is(Generic(r)), ReserveGenericDrop.Is(Text(r.Kind))
+	})
+	changeList(c, from.Task.VolumeDrivers, to.Task.VolumeDrivers, func(name string) (add, drop Arg) {
+		return NeededVolumeDriver.Is(Text(name)), NeededVolumeDriverDrop.Is(Text(name))
+	})
+
 	block(c, RestartBlock, from.Task.Restart, to.Task.Restart, spec.RestartPolicy{Condition: spec.RestartAny}, c.restart)
 	block(c, UpdateBlock, from.Update, to.Update, spec.UpdateConfig{Parallelism: 1}, c.rollout(UpdateBlock, Update))
 	block(c, RollbackBlock, from.Rollback, to.Rollback, spec.UpdateConfig{Parallelism: 1}, c.rollout(RollbackBlock, Rollback))
-	set(c, Opaque, Text(from.Task.Opaque), Text(to.Task.Opaque))
+
+	// These flags write the opaque value too, so that comes after them.
+	before := len(c.args)
+	set(c, LogDriver, Text(from.Task.LogDriver), Text(to.Task.LogDriver))
+	c.optional(StopGrace, from.Task.StopGrace, to.Task.StopGrace)
+	c.add(from.Task.StopGrace != nil && to.Task.StopGrace == nil, Absent.Is(StopGraceBlock))
+	c.add(len(c.args) > before || from.Task.Opaque != to.Task.Opaque, Opaque.Is(Text(to.Task.Opaque)))
 }
 
 // block changes an optional block. Fresh is what a flag makes of an absent one.

@@ -43,6 +43,7 @@ const (
 	UpdateBlock    Text = "update"
 	RollbackBlock  Text = "rollback"
 	PlacementBlock Text = "placement"
+	StopGraceBlock Text = "stop-grace-period"
 )
 
 type serviceSpec = spec.ServiceSpec
@@ -79,11 +80,13 @@ var (
 	createFlags = slices.Concat(
 		options(Image, Replicas, Mode, MaxConcurrent, EndpointMode, Label, Publish, PublishRange, Network, NetworkAgain,
 			LegacyNetwork, Secret, Config, SecretResource, ConfigResource, Constraint, Spread, MaxPerNode, OnPlatform,
-			ReserveCPU, ReserveMemory, Mounted, RestartCondition, RestartDelay, RestartAttempts, RestartWindow, Absent, Empty),
+			ReserveCPU, ReserveMemory, ReserveGeneric, NeededVolumeDriver, Mounted,
+			RestartCondition, RestartDelay, RestartAttempts, RestartWindow, Absent, Empty),
 		Update.all(), Rollback.all(), opaqueFlags, ignoredByServices)
 	updateFlags = slices.Concat(createFlags,
 		options(Rename, Force, Version, LabelDrop, PublishDrop, NetworkDrop, LegacyNetworkDrop, SecretDrop, ConfigDrop,
-			SecretResourceDrop, ConfigResourceDrop, ConstraintDrop, SpreadDrop, OnPlatformDrop, MountDrop),
+			SecretResourceDrop, ConfigResourceDrop, ConstraintDrop, SpreadDrop, OnPlatformDrop, MountDrop,
+			ReserveGenericDrop, NeededVolumeDriverDrop),
 		opaqueRemovals)
 )
 
@@ -151,7 +154,7 @@ func restart(s *serviceSpec) *spec.RestartPolicy {
 }
 
 func blockFlag(name string, present bool) *Option[Text] {
-	return oneOf(name, EndpointBlock, RestartBlock, UpdateBlock, RollbackBlock, PlacementBlock).editing(func(s *serviceSpec, block Text) {
+	return oneOf(name, EndpointBlock, RestartBlock, UpdateBlock, RollbackBlock, PlacementBlock, StopGraceBlock).editing(func(s *serviceSpec, block Text) {
 		switch block {
 		case EndpointBlock:
 			blank(&s.Endpoint, present)
@@ -163,6 +166,8 @@ func blockFlag(name string, present bool) *Option[Text] {
 			blank(&s.Rollback, present)
 		case PlacementBlock:
 			blank(&s.Task.Placement, present)
+		case StopGraceBlock:
+			blank(&s.Task.StopGrace, present)
 		}
 	})
 }

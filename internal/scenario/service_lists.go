@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"errors"
 	"net/netip"
 	"strings"
 
@@ -134,10 +133,8 @@ func parseAttachment(s string) (Attachment, error) {
 			return nil
 		}},
 		field{"ip", func(s string) (err error) {
-			if a.Address, err = netip.ParseAddr(s); err != nil || !a.Address.Is4() {
-				return errors.New("want an IPv4 address")
-			}
-			return nil
+			a.Address, err = parseIPv4(s)
+			return err
 		}},
 		ignoredField("driver-opt"), ignoredField("gw-priority"))
 	return a, err

@@ -15,22 +15,26 @@ import (
 type Mount spec.Mount
 
 // localMount is a mount of any other type, which is no business of the control plane.
-type localMount struct{ text, target string }
+type localMount struct{ text, target, driver string }
 
 // Flags of a service's mounts.
 var (
 	Mounted   = mountFlag()
 	MountDrop = valued("mount-rm", parseText).editing(func(s *serviceSpec, target Text) {
 		s.Task.Mounts = without(s.Task.Mounts, func(m spec.Mount) bool { return m.Target == string(target) })
-		dropOpaque(s, "mount", string(target))
+		dropLocalMount(s, string(target))
 	})
 )
 
 func mountFlag() *Option[Mount] {
 	local := valued("mount", func(s string) (localMount, error) {
-		m, _, err := parseMount(s)
-		return localMount{s, m.Target}, err
-	}).listed().needing(needOpaque).editing(func(s *serviceSpec, v localMount) { setOpaque(s, "mount", v.target, v.text) })
+		m, kind, err := parseMount(s)
+		if err != nil || kind != "volume" {
+			return localMount{text: s, target: m.Target}, err
+		}
+		driver, err := volumeDriverOf(s)
+		return localMount{s, m.Target, driver}, err
+	}).listed().needing(needOpaque).editing(addLocalMount)
 
 	cluster := valued("mount", func(s string) (Mount, error) {
 		m, _, err := parseMount(s)
@@ -44,6 +48,43 @@ func mountFlag() *Option[Mount] {
 		return nil
 	}
 	return cluster
+}
+
+// volumeDriverOf is the plugin that a volume mount needs, if any.
+func volumeDriverOf(mount string) (driver string, err error) {
+	pairs, _ := splitFields(mount) // It has been parsed.
+	for _, pair := range pairs {
+		if key, value, _ := strings.Cut(pair, "="); strings.EqualFold(key, "volume-driver") {
+			driver = value
+		}
+	}
+	if driver == "" || driver == spec.LocalVolumeDriver {
+		return "", nil
+	}
+	_, err = parseDriver(driver)
+	return driver, err
+}
+
+// addLocalMount keeps the name of the driver in a word of the opaque value, where
+// the mount's removal finds it.
+func addLocalMount(s *serviceSpec, m localMount) {
+	dropLocalMount(s, m.target)
+	setOpaque(s, "mount", m.target, m.text)
+	if m.driver != "" {
+		setOpaque(s, "volume-driver", m.target, m.driver)
+		addVolumeDriver(s, Text(m.driver))
+	}
+}
+
+func dropLocalMount(s *serviceSpec, target string) {
+	i := slices.IndexFunc(s.Task.VolumeDrivers, func(driver string) bool {
+		return strings.Contains(s.Task.Opaque, opaquePrefix("volume-driver", target)+digest(driver))
+	})
+	if i >= 0 {
+		s.Task.VolumeDrivers = slices.Concat(s.Task.VolumeDrivers[:i], s.Task.VolumeDrivers[i+1:])
+	}
+	dropOpaque(s, "volume-driver", target)
+	dropOpaque(s, "mount", target)
 }
 
 // dropReplacedMounts makes room as Docker does: a new mount replaces an old one

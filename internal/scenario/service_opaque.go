@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 // What the control plane only passes on, such as the environment and the
@@ -22,6 +25,26 @@ var (
 	EnvDrop = opaqueRemoval("env", "=")
 )
 
+// These two flags also set a field of their own, for a target that declares it.
+var (
+	LogDriver = valued("log-driver", parseLogDriver).needing(needOpaque).editing(func(s *serviceSpec, v Text) {
+		setOpaque(s, "log-driver", "", string(v))
+		s.Task.LogDriver = string(v)
+	})
+	StopGrace = valued("stop-grace-period", parseDuration).needing(needOpaque).
+			editing(func(s *serviceSpec, v time.Duration) {
+			setOpaque(s, "stop-grace-period", "", v.String())
+			s.Task.StopGrace = &v
+		})
+)
+
+func parseLogDriver(s string) (Text, error) {
+	if s == "" {
+		return "", nil
+	}
+	return parseDriver(s)
+}
+
 // opaqueLists have an -add and an -rm form. Each entry's key ends at the separator.
 var opaqueLists = []struct{ name, separator string }{
 	{"container-label", "="}, {"sysctl", "="}, {"ulimit", "="}, {"host", ":"},
@@ -29,18 +52,18 @@ var opaqueLists = []struct{ name, separator string }{
 }
 
 var opaqueFlags, opaqueRemovals = func() (flags, removals []*option) {
-	flags = options(Opaque, Command, Env,
+	flags = options(Opaque, Command, Env, LogDriver, StopGrace,
 		opaqueSetting("workdir").or("w"), opaqueSetting("user").or("u"), opaqueSetting("health-cmd"),
 		opaqueSwitch("tty").or("t"), opaqueSwitch("init"), opaqueSwitch("read-only"), opaqueSwitch("no-healthcheck"),
 		opaqueList("log-opt", "="), opaqueList("env-file", " "), opaqueList("cap-add", " "), opaqueList("cap-drop", " "),
 		opaqueAmount("limit-cpu", parseCPUs), opaqueAmount("limit-memory", parseBytes), opaqueAmount("memory-swap", parseBytes))
-	for name := range strings.FieldsSeq("entrypoint hostname stop-signal log-driver isolation credential-spec") {
+	for name := range strings.FieldsSeq("entrypoint hostname stop-signal isolation credential-spec") {
 		flags = append(flags, opaqueSetting(name).option)
 	}
 	for name := range strings.FieldsSeq("limit-pids oom-score-adj memory-swappiness health-retries") {
 		flags = append(flags, opaqueAmount(name, parseInteger).option)
 	}
-	for name := range strings.FieldsSeq("stop-grace-period health-interval health-timeout health-start-period health-start-interval") {
+	for name := range strings.FieldsSeq("health-interval health-timeout health-start-period health-start-interval") {
 		flags = append(flags, opaqueAmount(name, parseDuration).option)
 	}
 	removals = options(EnvDrop)
@@ -91,10 +114,10 @@ func (a Args) Concealed(text Text) Args {
 	return a
 }
 
-// countOpaque counts the flags that each rewrite the whole opaque value, or all mounts.
+// countOpaque counts the flags that each rewrite the whole opaque value, or a whole list.
 func countOpaque(flags Args) (n int) {
 	for _, flag := range flags {
-		if flag.option.needs&(needOpaque|needMounts) != 0 {
+		if flag.option.needs&(needOpaque|needMounts|ability(spec.GenericResources)|ability(spec.Plugins)) != 0 {
 			n++
 		}
 	}

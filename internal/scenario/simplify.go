@@ -170,6 +170,8 @@ func (a Arg) simpler() []Value {
 	case Attachment:
 		add(len(v.Aliases) > 0, Attachment{Network: v.Network, Address: v.Address})
 		add(v.Address.IsValid(), Attachment{Network: v.Network, Aliases: v.Aliases})
+	case Generic:
+		add(v.Count > 1, Generic{Kind: v.Kind, Count: 1})
 	case File:
 		add(v.Target != "", File{Source: v.Source})
 	case Mount:

@@ -11,7 +11,8 @@ type Verb string
 
 // Values of [Verb].
 const (
-	SwarmInit Verb = "swarm init"
+	SwarmInit   Verb = "swarm init"
+	SwarmUpdate Verb = "swarm update"
 
 	ServiceCreate   Verb = "service create"
 	ServiceUpdate   Verb = "service update"
@@ -36,6 +37,10 @@ const (
 	NodeRemove     Verb = "node rm"
 	NodeInspect    Verb = "node inspect"
 	NodeList       Verb = "node ls"
+	NodeTasks      Verb = "node ps"
+
+	ContainerRun    Verb = "container run"
+	ContainerRemove Verb = "container rm"
 
 	SecretCreate  Verb = "secret create"
 	SecretRemove  Verb = "secret rm"
@@ -93,12 +98,18 @@ type form struct {
 	// moves time or looks at a cluster at rest.
 	alone bool
 	needs need
+	// check, if there is one, finds flags that cannot stand together.
+	check func(Args) error
 	// asDocker is the flag that a line gets if it starts with docker.
 	asDocker *Option[Set]
 }
 
 var forms = map[Verb]*form{
-	SwarmInit: form{alone: true, flags: options(Pool, SubnetBits, HistoryLimit, IngressSubnet, NoIngress, Nodes, NoStreams, FreeRunning, Seed)}.ignoring(ignoredBySwarms),
+	SwarmInit: form{alone: true, flags: options(Pool, SubnetBits, HistoryLimit, IngressSubnet, NoIngress, Nodes, Managers, NoStreams, FreeRunning, Seed)}.ignoring(ignoredBySwarms),
+	SwarmUpdate: form{
+		op: spec.OpConfigure, flags: options(HistoryLimit, DefaultLogDriver),
+		needs: ability(spec.ClusterSettings) | needSlots,
+	}.ignoring(ignoredBySwarms),
 
 	ServiceCreate:   write(spec.KindService, spec.OpCreate, createFlags...).marking(createAsDocker),
 	ServiceUpdate:   write(spec.KindService, spec.OpUpdate, updateFlags...).marking(updateAsDocker),
@@ -108,27 +119,31 @@ var forms = map[Verb]*form{
 	ServiceInspect:  inspect(spec.KindService),
 	ServiceList:     list(spec.KindService),
 	ServiceLogs:     on(spec.KindService, spec.OpGet, ignoredByLogs...),
-	ServiceTasks:    on(spec.KindTask, spec.OpList, ignoredByLists...),
+	ServiceTasks:    on(spec.KindTask, spec.OpList, listFlags(spec.KindTask)...),
 
-	NetworkCreate:  write(spec.KindNetwork, spec.OpCreate, options(Subnet, IPRange, Gateway, Ingress, IPv6, Label)...).ignoring(ignoredByNetworks),
+	NetworkCreate:  write(spec.KindNetwork, spec.OpCreate, options(Subnet, IPRange, Gateway, Ingress, IPv6, Label, Attachable, NetworkDriver)...).ignoring(ignoredByNetworks),
 	NetworkRemove:  write(spec.KindNetwork, spec.OpRemove, ignored("force", "f")),
 	NetworkInspect: inspect(spec.KindNetwork),
 	NetworkList:    list(spec.KindNetwork),
 
-	NodeJoin:       on(spec.KindNode, spec.OpJoin, joinFlags...),
+	NodeJoin:       on(spec.KindNode, spec.OpJoin, joinFlags...).checking(checkOffer),
 	NodeDown:       on(spec.KindNode, spec.OpLose),
 	NodeConnect:    on(spec.KindNode, spec.OpConnect).needing(needAssign),
 	NodeDisconnect: on(spec.KindNode, spec.OpDisconnect).needing(needAssign),
 	NodeUpdate:     write(spec.KindNode, spec.OpUpdate, options(Availability, Role, NodeLabel, NodeLabelDrop, Version)...).marking(updateAsDocker),
-	NodeRemove:     write(spec.KindNode, spec.OpRemove, Force.option),
+	NodeRemove:     write(spec.KindNode, spec.OpRemove, Force.option).marking(updateAsDocker),
 	NodeInspect:    inspect(spec.KindNode),
 	NodeList:       list(spec.KindNode),
+	NodeTasks:      on(spec.KindTask, spec.OpList, listFlags(spec.KindTask)...),
+
+	ContainerRun:    {op: spec.OpAttach, named: true, flags: containerFlags, needs: needContainers},
+	ContainerRemove: {op: spec.OpDetach, named: true, flags: containerRemovalFlags, needs: needContainers},
 
 	SecretCreate:  write(spec.KindSecret, spec.OpCreate, options(Size, Driver)...).ignoring(ignoredByFiles),
 	SecretRemove:  write(spec.KindSecret, spec.OpRemove),
 	SecretInspect: inspect(spec.KindSecret),
 	SecretList:    list(spec.KindSecret),
-	DriverSet:     {op: spec.OpDriver, named: true, flags: options(Size, DoNotReuse, Fail), needs: needAssign | needDrivers},
+	DriverSet:     {op: spec.OpDriver, named: true, flags: options(Size, DoNotReuse, PerTask, Fail), needs: needAssign | needDrivers},
 
 	ConfigCreate:  write(spec.KindConfig, spec.OpCreate, Size.option).ignoring(ignoredByFiles),
 	ConfigRemove:  write(spec.KindConfig, spec.OpRemove),
@@ -180,7 +195,14 @@ func inspect(kind spec.Kind, flags ...*option) *form {
 }
 
 func list(kind spec.Kind) *form {
-	return &form{kind: kind, op: spec.OpList, flags: ignoredByLists, needs: needsOf(kind)}
+	return &form{kind: kind, op: spec.OpList, flags: listFlags(kind), needs: needsOf(kind)}
+}
+
+func listFlags(kind spec.Kind) []*option { return append(options(Filters[kind]), ignoredByLists...) }
+
+func (f *form) checking(check func(Args) error) *form {
+	f.check = check
+	return f
 }
 
 func (f form) ignoring(flags []*option) *form {

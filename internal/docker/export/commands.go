@@ -16,23 +16,60 @@ const defaultSize = 24
 
 // name is the step's object as an operand.
 func (s *script) name() string {
-	if s.step.Verb.Kind() == spec.KindNode && slices.Contains(s.nodes, s.step.Name) {
-		return `"$` + s.step.Name + `"`
+	if s.step.Verb.Kind() == spec.KindNode {
+		return s.node(s.step.Name)
 	}
 	return operand(s.step.Name)
+}
+
+func (s *script) node(name string) string {
+	if slices.Contains(s.nodes, name) {
+		return `"$` + name + `"`
+	}
+	return operand(name)
 }
 
 func (s *script) read() {
 	switch verb := s.step.Verb; {
 	case verb == scenario.TaskList:
 		s.line("docker node ps $(docker node ls -q)")
+	case verb == scenario.NodeTasks:
+		s.line("docker node ps", s.node(s.step.Name))
 	case verb == scenario.TaskInspect:
 		service, _ := scenario.SplitTask(s.step.Name)
 		s.line("docker service ps --no-trunc", operand(service))
 	case verb.Op() == spec.OpGet || verb == scenario.ServiceTasks:
 		s.line("docker", string(verb), s.name())
 	default:
-		s.line("docker", string(verb))
+		s.line(append([]string{"docker", string(verb)}, s.dockerFlags()...)...)
+	}
+}
+
+// container gives a plain container a name that only this run of the script has.
+func (s *script) container() {
+	name := "swarmspec-$$-" + shellescape.Quote(s.step.Name)
+	if s.step.Verb == scenario.ContainerRemove {
+		s.line("docker rm --force", name)
+		return
+	}
+	if scenario.Node.Or(s.step.Args, scenario.FirstNode) != scenario.FirstNode {
+		s.differs("the container runs on the engine that the script talks to")
+	}
+	c := s.step.Args.Container("", func(_ spec.Kind, name string) spec.ID { return spec.ID(name) })
+	command := []string{"docker run --detach --name", name, "--network", shellescape.Quote(string(c.Network))}
+	if c.Address.IsValid() {
+		command = append(command, "--ip", c.Address.String())
+	}
+	image, args := service{process: process{image: string(scenario.DefaultImage)}}.resolve(false)
+	s.line(append(command, image, shellescape.QuoteCommand(args))...)
+}
+
+func (s *script) updateSwarm() {
+	if scenario.DefaultLogDriver.In(s.step.Args) {
+		s.differs("Docker's client cannot set the swarm's log driver, so the command leaves it as it is")
+	}
+	if scenario.HistoryLimit.In(s.step.Args) {
+		s.line("docker swarm update --task-history-limit", scenario.HistoryLimit.Get(s.step.Args).String())
 	}
 }
 
@@ -55,7 +92,10 @@ func (s *script) write() {
 	case scenario.ServiceScale:
 		command = append(command, "--detach", operand(step.Name+"="+step.Operands()[0]))
 	case scenario.NetworkCreate:
-		command = slices.Concat(command, []string{"--driver overlay"}, flags, []string{s.name()})
+		if !scenario.NetworkDriver.In(step.Args) {
+			command = append(command, "--driver overlay")
+		}
+		command = slices.Concat(command, flags, []string{s.name()})
 	case scenario.NetworkRemove:
 		if step.Name == spec.LegacyIngressName {
 			command[0] = "echo y | docker"

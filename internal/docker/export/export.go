@@ -127,6 +127,10 @@ func (s *script) take(step scenario.Step) {
 		if service, _ := scenario.SplitTask(step.Name); service != "" {
 			s.line("docker service ps --no-trunc", operand(service))
 		}
+	case verb == scenario.ContainerRun || verb == scenario.ContainerRemove:
+		s.container()
+	case verb == scenario.SwarmUpdate:
+		s.updateSwarm()
 	case byHand[verb] != "":
 		s.differs("no docker command does this, so the script asks for it")
 		s.line("by_hand", shellescape.Quote(strings.ReplaceAll(byHand[verb], "NAME", step.Name)))

@@ -58,6 +58,13 @@ func (s *script) dockerFlags() (flags []string) {
 		case "secret-resource", "config-resource":
 			s.differs("Docker's client cannot make a resource reference, so the command has none")
 			continue
+		case "volume-driver":
+			target := "/volume-of-" + flag.Value
+			if strings.HasSuffix(flag.Name, "-rm") {
+				flag = scenario.Flag{Name: "mount-rm", Value: target}
+			} else {
+				flag = scenario.Flag{Name: adding("mount"), Value: "type=volume,volume-driver=" + flag.Value + ",target=" + target}
+			}
 		case "platform":
 			s.differs("Docker's client reads platforms from the registry, so the command names none")
 			continue

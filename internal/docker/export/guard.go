@@ -53,7 +53,7 @@ func (s *script) guard(sc scenario.Scenario) {
 // changesSwarm reports whether a step writes to what a swarm comes with.
 func changesSwarm(step scenario.Step) bool {
 	if op := step.Verb.Op(); op != spec.OpUpdate && op != spec.OpRemove {
-		return false
+		return op == spec.OpConfigure
 	}
 	name := scenario.Name{Kind: step.Verb.Kind(), Text: step.Name}
 	return name == ingress || name.Kind != spec.KindService && !slices.Contains(namedKinds, name.Kind)
