@@ -53,12 +53,14 @@ var traits = []struct {
 	{legacyNetworks, 2, areas{addr, api}, areas{addr}, nil},
 	{dnsrr, 3, areas{addr, port}, nil, nil},
 	{requestedAddresses, 3, areas{addr}, areas{addr, slots}, nil},
+	{containers, 3, areas{addr, api}, areas{addr, slots, tasks}, abilities{spec.Containers}},
 
 	{replicas, 5, areas{addr, api, system}, areas{slots}, nil},
 	{scaling, 6, areas{slots, place, job, mount}, areas{slots}, nil},
 	{globals, 3, areas{slots, tasks, update, place, job, mount}, areas{slots}, nil},
 	{manySlots, 1, areas{slots, update}, areas{slots}, nil},
 	{shortHistory, 3, areas{slots, tasks, job}, areas{slots}, nil},
+	{settingChanges, 2, areas{slots, tasks}, areas{slots}, abilities{spec.ClusterSettings}},
 	{nodeLoss, 3, areas{slots, tasks, addr, assign, place, job, mount}, nil, nil},
 	{drains, 4, areas{slots, tasks, update, place, job, mount}, areas{slots}, nil},
 	{fewNodes, 1, areas{slots, tasks, update}, areas{slots}, nil},
@@ -71,6 +73,7 @@ var traits = []struct {
 	{rollouts, 3, areas{tasks}, areas{slots}, nil},
 	{rolloutSettings, 7, areas{update}, areas{update}, nil},
 	{rollbacks, 4, areas{update, api, port, job}, nil, nil},
+	{stopGraces, 2, areas{update, tasks}, areas{slots, tasks}, abilities{spec.StopGrace, spec.OpaqueSpecs}},
 
 	{secrets, 6, areas{assign, api}, areas{assign}, nil},
 	{configs, 3, areas{assign, api}, areas{assign}, nil},
@@ -85,6 +88,9 @@ var traits = []struct {
 	{preferences, 2, allAreas, areas{place}, nil},
 	{nodeCaps, 3, allAreas, areas{place}, nil},
 	{reservations, 4, allAreas, areas{place}, nil},
+	{genericResources, 3, allAreas, areas{place}, abilities{spec.GenericResources}},
+	{plugins, 2, allAreas, areas{place}, abilities{spec.Plugins}},
+	{managers, 3, areas{api, place}, areas{place, api}, abilities{spec.Managers}},
 	{jobs, 8, areas{job}, areas{job}, nil},
 	{mounts, 8, areas{mount}, areas{mount}, nil},
 	{topologies, 3, allAreas, areas{mount}, nil},
@@ -95,6 +101,7 @@ var traits = []struct {
 	{unservable, 3, areas{api, system}, areas{api}, nil},
 	{clashes, 5, areas{api}, areas{api}, nil},
 	{reads, 4, areas{api}, nil, nil},
+	{filters, 5, areas{api}, nil, abilities{spec.Filters}},
 
 	{removals, 5, allAreas, nil, nil},
 	{richServices, 3, allAreas, nil, nil},
@@ -161,12 +168,12 @@ func (g *Generator) drawTraits(wanted areas) {
 	if (aimsAt(slots, tasks, update, assign) || g.has(placed, jobs, mounts)) && hello.Covers(slots) {
 		g.traits.add(replicas)
 	}
-	details := anyOf{constraints, preferences, nodeCaps, reservations}
+	details := anyOf{constraints, preferences, nodeCaps, reservations, genericResources, plugins}
 	switch {
 	case !g.has(placed):
 		g.traits.remove(details...)
 	case !g.has(details...):
-		g.traits.add(pick(g, details...))
+		g.traits.add(pick(g, constraints, preferences, nodeCaps, reservations))
 	}
 	if aimsAt(place) {
 		g.aimed.add(details...)
@@ -192,6 +199,9 @@ func (g *Generator) drawTraits(wanted areas) {
 	}
 	if g.has(manySlots) && !g.oneIn(4) {
 		g.traits.remove(badImages)
+	}
+	if g.has(containers) {
+		g.traits.add(networks)
 	}
 	if g.has(drivers) {
 		g.traits.add(secrets)

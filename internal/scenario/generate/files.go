@@ -50,6 +50,9 @@ func (g *Generator) setDriver(name string) {
 	if g.oneIn(2) {
 		args = append(args, scenario.DoNotReuse.Is(yes))
 	}
+	if g.hello.Can(spec.TaskSecrets) && !g.oneIn(3) {
+		args = append(args, scenario.PerTask.Is(yes))
+	}
 	switch g.IntN(12) {
 	case 10:
 		args = append(args, scenario.Fail.Is(yes))

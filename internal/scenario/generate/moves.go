@@ -68,12 +68,16 @@ func init() {
 		{"create a network", anyOf{networks}, creation, 6, (*Generator).createNetwork},
 		{"remove a network", anyOf{networks}, release, 2, (*Generator).removeNetwork},
 		{"replace the ingress network", anyOf{ingressChurn}, release, 4, (*Generator).replaceIngress},
+		{"run a container", anyOf{containers}, creation, 9, (*Generator).runContainer},
+		{"remove a container", anyOf{containers}, release, 4, (*Generator).removeContainer},
+		{"change the cluster's settings", anyOf{settingChanges}, other, 6, (*Generator).changeSettings},
 
 		{"join a node", anyOf{nodeLoss, fewNodes, manySlots, placed, globals}, nodeChange, 3, (*Generator).joinNode},
 		{"lose a node", anyOf{nodeLoss}, nodeChange, 6, (*Generator).loseNode},
 		{"drain or pause a node", anyOf{drains}, nodeChange, 6, (*Generator).updateNode},
 		{"relabel a node", anyOf{constraints, preferences}, nodeChange, 9, (*Generator).relabelNode},
 		{"rebuild a node", anyOf{placed}, nodeChange, 3, (*Generator).rebuildNode},
+		{"change who manages", anyOf{managers}, nodeChange, 4, (*Generator).changeManagers},
 		{"slow agents down", anyOf{slowAgents}, instruction, 6, (*Generator).slowAgents},
 		{"make agents fail", anyOf{badImages}, instruction, 1, (*Generator).failingAgents},
 		{"report on a task", anyOf{reports}, report, 10, (*Generator).reportTask},
@@ -92,6 +96,7 @@ func init() {
 
 		{"repeat a step", anyOf{repeats, restartPolicies}, again, 6, (*Generator).repeat},
 		{"read", anyOf{reads}, other, 5, (*Generator).read},
+		{"list with a filter", anyOf{filters}, other, 8, (*Generator).listFiltered},
 		{"change the leader", anyOf{leaderChanges}, leadership, 6, (*Generator).changeLeader},
 		{"fail commits", anyOf{failedCommits}, other, 6, (*Generator).failCommits},
 		{"wait", anyOf{waits}, pause, 6, (*Generator).wait},
@@ -132,38 +137,6 @@ func (g *Generator) repeat() {
 func (g *Generator) followWith(next ...sort) {
 	if len(g.plan) == 0 && g.shared == nil {
 		g.plan = next
-	}
-}
-
-var readers = []struct {
-	traits        anyOf
-	inspect, list scenario.Verb
-}{
-	{always, scenario.ServiceInspect, scenario.ServiceList},
-	{anyOf{networks}, scenario.NetworkInspect, scenario.NetworkList},
-	{anyOf{nodeLoss, drains}, scenario.NodeInspect, scenario.NodeList},
-	{anyOf{replicas}, scenario.TaskInspect, scenario.TaskList},
-	{anyOf{secrets}, scenario.SecretInspect, scenario.SecretList},
-	{anyOf{configs}, scenario.ConfigInspect, scenario.ConfigList},
-	{anyOf{volumes, mounts}, scenario.VolumeInspect, scenario.VolumeList},
-}
-
-func (g *Generator) read() {
-	reader := pick(g, readers...)
-	for !g.allows(reader.traits) {
-		reader = pick(g, readers...)
-	}
-	switch kind := reader.list.Kind(); {
-	case g.oneIn(2):
-		g.add(reader.list, "")
-	case kind == spec.KindTask:
-		if name, _, ok := g.someTask(); ok {
-			g.add(reader.inspect, name)
-		}
-	default:
-		if name, ok := g.existing(kind); ok {
-			g.add(reader.inspect, name)
-		}
 	}
 }
 

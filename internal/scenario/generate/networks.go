@@ -36,6 +36,15 @@ func (g *Generator) createNetwork() {
 	if g.sometimes(invalid, 4) {
 		args = append(args, g.malformedSubnet(subnet(block, 2, 29))...)
 	}
+	if g.has(containers) && !g.oneIn(6) {
+		args = append(args, scenario.Attachable.Is(yes))
+	}
+	if g.sometimes(plugins, 2) {
+		args = append(args, scenario.NetworkDriver.Is(g.pluginName()))
+	}
+	if g.sometimes(filters, 2) {
+		args = append(args, scenario.Label.Is(pick[scenario.Text](g, "tier=a", "tier=b")))
+	}
 	g.add(scenario.NetworkCreate, name, args...)
 }
 
@@ -128,6 +137,9 @@ func (g *Generator) createIngress() {
 	if g.oneIn(4) {
 		name, args = spec.LegacyIngressName, scenario.Args{scenario.Label.Is(spec.LegacyIngressLabel + "=true")}
 	}
+	if g.has(containers) && g.sometimes(invalid, 3) {
+		args = append(args, scenario.Attachable.Is(yes))
+	}
 	if g.has(tinyIngress) {
 		args = append(args, scenario.Subnet.Is(text(g.ingressSubnet())))
 	}
@@ -196,5 +208,50 @@ func (g *Generator) dropNetwork(d *draft) {
 	}
 	if refs := d.spec().LegacyNetworks; len(refs) > 0 && g.oneIn(2) {
 		drop(scenario.LegacyNetworkDrop, refs)
+	}
+}
+
+var containerNames = []string{"probe", "shell", "tool"}
+
+// containers lists the names of the plain containers that have a task.
+func (g *Generator) containers() (names []string) {
+	for t := range g.view.State().Cluster().TasksOf("") {
+		names = append(names, t.Spec.Container)
+	}
+	return names
+}
+
+// runContainer is never a client's move: the runner finds containers in the log,
+// which clients do not read.
+func (g *Generator) runContainer() {
+	running := g.containers()
+	free := slices.IndexFunc(containerNames, func(name string) bool { return !slices.Contains(running, name) })
+	if free < 0 || g.shared != nil {
+		return
+	}
+	if len(g.overlays()) == 0 {
+		g.createNetwork()
+	}
+	network, ok := g.overlay()
+	if !ok {
+		return
+	}
+	args := scenario.Args{scenario.ContainerNetwork.Is(scenario.Attachment{Network: network})}
+	n := g.view.Object(spec.KindNetwork, network).Network
+	if n != nil && len(n.Subnets) > 0 && n.Subnets[0].Prefix.Addr().Is4() && g.oneIn(3) {
+		args = append(args, scenario.ContainerAddress.Is(g.addressIn(n.Subnets[0].Prefix)))
+	}
+	if node, ok := g.existing(spec.KindNode); ok && node != scenario.FirstNode {
+		args = append(args, scenario.Node.Is(scenario.Text(node)))
+	}
+	g.add(scenario.ContainerRun, containerNames[free], args...)
+	if g.oneIn(3) {
+		g.followWith(holdings...)
+	}
+}
+
+func (g *Generator) removeContainer() {
+	if running := g.containers(); len(running) > 0 && g.shared == nil {
+		g.add(scenario.ContainerRemove, pick(g, running...))
 	}
 }

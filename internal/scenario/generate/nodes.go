@@ -87,3 +87,15 @@ func (g *Generator) dropStream() {
 		g.add(pick(g, scenario.NodeConnect, scenario.NodeDisconnect, scenario.NodeConnect), name)
 	}
 }
+
+// changeManagers promotes, demotes or removes a node, whatever its role is.
+func (g *Generator) changeManagers() {
+	name, ok := g.existing(spec.KindNode)
+	switch {
+	case !ok:
+	case g.oneIn(3):
+		g.add(scenario.NodeRemove, name, scenario.Force.Is(yes))
+	default:
+		g.add(scenario.NodeUpdate, name, scenario.Role.Is(pick(g, spec.Worker, spec.Manager)))
+	}
+}

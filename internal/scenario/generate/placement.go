@@ -51,6 +51,12 @@ func (g *Generator) machine() (args scenario.Args) {
 	if g.has(constraints, preferences) && g.oneIn(3) {
 		args = append(args, scenario.EngineLabel.Is(pick[scenario.Text](g, "disk=ssd", "disk=hdd")))
 	}
+	if g.has(genericResources) {
+		args = append(args, g.genericOffer()...)
+	}
+	if g.has(plugins) {
+		args = append(args, g.pluginOffer()...)
+	}
 	if g.has(topologies) && !g.oneIn(5) {
 		args = append(args, scenario.NodeTopology.Is(g.topology()))
 	}
@@ -169,5 +175,59 @@ func (g *Generator) reserve(d *draft) {
 	}
 	if which != 0 {
 		d.set(scenario.ReserveMemory.Is(pick(g, oneGiB, oneGiB, oneGiB/2, 2*oneGiB, oneGiB+1, 0)))
+	}
+}
+
+// genericOffer has a few of a kind, by count or by name. A node that joins again
+// may so lose some, swap them for others, or change from one form to the other.
+func (g *Generator) genericOffer() (args scenario.Args) {
+	for _, kind := range []string{"gpu", "fpga"}[:pick(g, 1, 1, 2)] {
+		if g.oneIn(2) {
+			args = append(args, scenario.NodeGeneric.Is(scenario.Generic{Kind: kind, Count: pick[int64](g, 2, 1, 3, 4, 0)}))
+			continue
+		}
+		for _, name := range []string{"a", "b", "c", "d"} {
+			if !g.oneIn(3) {
+				args = append(args, scenario.NodeGeneric.Is(scenario.Generic{Kind: kind, Name: name}))
+			}
+		}
+	}
+	return args
+}
+
+func (g *Generator) reserveGeneric(d *draft) {
+	kind := pick(g, "gpu", "gpu", "gpu", "fpga")
+	if len(d.spec().Task.Generic) > 0 && g.oneIn(4) {
+		d.set(scenario.ReserveGenericDrop.Is(scenario.Text(kind)))
+		return
+	}
+	count := pick[int64](g, 1, 1, 1, 2, 2, 3)
+	if g.sometimes(extremes, 3) {
+		count = pick[int64](g, 0, math.MaxInt64)
+	}
+	d.set(scenario.ReserveGeneric.Is(scenario.Generic{Kind: kind, Count: count}))
+}
+
+// Each type of plugin goes by the same few names, so that one type cannot pass for another.
+func (g *Generator) pluginName() scenario.Text {
+	return pick[scenario.Text](g, "acme", "acme", "acme", "acme2")
+}
+
+func (g *Generator) pluginOffer() (args scenario.Args) {
+	for _, kind := range []spec.PluginType{spec.VolumePlugin, spec.NetworkPlugin, spec.LogPlugin} {
+		p := scenario.Plugin{Type: kind, Name: string(g.pluginName()) + pick(g, "", "", "", ":latest", ":1")}
+		args = append(args, pick(g, scenario.NodePlugin, scenario.NodePlugin, scenario.NodePluginDrop).Is(p))
+	}
+	return args
+}
+
+func (g *Generator) needPlugin(d *draft) {
+	switch held := d.spec().Task.VolumeDrivers; {
+	case len(held) > 0 && g.oneIn(3):
+		d.set(scenario.NeededVolumeDriverDrop.Is(scenario.Text(pick(g, held...))))
+	case g.oneIn(2):
+		d.set(scenario.LogDriver.Is(pick(g, g.pluginName(), g.pluginName(), "syslog", spec.NoLogDriver)))
+	default:
+		d.set(scenario.NeededVolumeDriver.Is(pick(g, g.pluginName(), g.pluginName(), g.pluginName(), spec.LocalVolumeDriver)))
 	}
 }

@@ -135,6 +135,7 @@ func (g *Generator) timersOf(s *spec.ServiceSpec) []time.Duration {
 		}
 	}
 	note(&g.hello.Defaults.Monitor)
+	note(s.Task.StopGrace)
 	for _, c := range []*spec.UpdateConfig{s.Update, s.Rollback} {
 		if c != nil {
 			note(&c.Delay)
@@ -146,4 +147,9 @@ func (g *Generator) timersOf(s *spec.ServiceSpec) []time.Duration {
 		note(&restart.Window)
 	}
 	return timers
+}
+
+// stopGrace matters only while a task is slow to stop.
+func (g *Generator) stopGrace(d *draft) {
+	d.set(scenario.StopGrace.Is(g.seconds(30, 0, 300, 2, 90)))
 }

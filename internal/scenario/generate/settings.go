@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 // Settings are the flags of the run's "swarm init".
@@ -57,4 +58,18 @@ func (g *Generator) drawSettings() {
 		init, _ := g.offer.Trim(scenario.Step{Verb: scenario.SwarmInit, Args: g.settings})
 		g.settings = init.Args
 	}
+}
+
+func (g *Generator) changeSettings() {
+	if g.oneIn(2) {
+		g.add(scenario.SwarmUpdate, "", scenario.HistoryLimit.Is(g.count(1, 4)))
+	} else {
+		g.add(scenario.SwarmUpdate, "", scenario.DefaultLogDriver.Is(pick[scenario.Text](g, "syslog", "local", "")))
+	}
+	// The settings show in the tasks that are made next.
+	g.followWith(rollout|report|creation, again)
+}
+
+func (g *Generator) logDriver(d *draft) {
+	d.set(scenario.LogDriver.Is(pick[scenario.Text](g, "json-file", spec.NoLogDriver, "")))
 }

@@ -24,12 +24,14 @@ const (
 	legacyNetworks
 	dnsrr
 	requestedAddresses
+	containers
 
 	replicas
 	scaling
 	globals
 	manySlots
 	shortHistory
+	settingChanges
 	nodeLoss
 	drains
 	fewNodes
@@ -41,6 +43,7 @@ const (
 	rollouts
 	rolloutSettings
 	rollbacks
+	stopGraces
 
 	secrets
 	configs
@@ -56,6 +59,9 @@ const (
 	preferences
 	nodeCaps
 	reservations
+	genericResources
+	plugins
+	managers
 	jobs
 	mounts
 	topologies
@@ -66,6 +72,7 @@ const (
 	unservable
 	clashes
 	reads
+	filters
 
 	removals
 	richServices
