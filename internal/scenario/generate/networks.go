@@ -69,7 +69,8 @@ func (g *Generator) subnetFlags(prefix netip.Prefix) scenario.Args {
 // addressIn draws one of a subnet's first usable addresses, which are those
 // that allocators hand out.
 func (g *Generator) addressIn(prefix netip.Prefix) netip.Addr {
-	usable := max(1, 1<<(32-max(prefix.Bits(), 28))-2)
+	size := prefix.Addr().BitLen()
+	usable := max(1, 1<<(size-max(prefix.Bits(), size-4))-2)
 	address := prefix.Addr()
 	for range g.between(1, usable) {
 		address = address.Next()
