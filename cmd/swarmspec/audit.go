@@ -13,6 +13,7 @@ import (
 
 type auditing struct {
 	host, html, save string
+	ignore           []string
 	strict, json     bool
 }
 
@@ -20,15 +21,16 @@ func auditCommand() *cobra.Command {
 	var a auditing
 	cmd := &cobra.Command{
 		Use:   "audit [flags] [--docker HOST | PATH...]",
-		Short: "Say what is wrong with a running swarm",
-		Long: `Say what is broken in a swarm, why things wait, and how much room is left.
+		Short: "Say whether a running swarm is all right",
+		Long: `Say whether a swarm is all right. FAIL is an outage or a broken rule, WARN is a
+risk, and a note does no harm.
 
 It reads a manager (by default DOCKER_HOST, or else the local socket) and writes
 nothing to it. Or it reads files and folders with the output of docker inspect,
 bodies from the API, or a state from --save; - is standard input.
 
-Exit status: 0 no rule is broken, 1 one certainly is, 2 bad usage or input,
-3 a finding may yet pass, or the engine could not be read.`,
+Exit status: 0 PASS or WARN, 1 FAIL, 2 bad usage or input, 3 what is amiss may
+yet pass, or the engine could not be read.`,
 		Example: `  swarmspec audit --docker ssh://admin@manager1
   docker service inspect $(docker service ls -q) | swarmspec audit -`,
 		RunE: a.run,
@@ -36,7 +38,8 @@ Exit status: 0 no rule is broken, 1 one certainly is, 2 bad usage or input,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&a.host, "docker", "", "read the manager at `HOST`: unix://, tcp:// or ssh://")
-	flags.BoolVar(&a.strict, "strict", false, "judge should rules too, and fail on what is blocked or could not roll back")
+	flags.BoolVar(&a.strict, "strict", false, "exit with 1 on WARN too")
+	flags.StringArrayVar(&a.ignore, "ignore", nil, "leave out the service or node `NAME`; may be repeated")
 	flags.BoolVar(&a.json, "json", false, "print one JSON object in place of text")
 	flags.StringVar(&a.html, "html", "", "write a self-contained HTML report to `FILE`")
 	flags.StringVar(&a.save, "save", "", "write the state to `FILE` for a bug report, without environment, commands or data")
@@ -54,13 +57,16 @@ func (a *auditing) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	r := audit.Run(d, a.strict)
+	r := audit.Run(d, a.ignore...)
 	write := r.WriteText
 	if a.json {
 		write = r.WriteJSON
 	}
 	lost := errors.Join(write(cmd.OutOrStdout()), writeFile(a.html, r.WriteHTML), writeFile(a.save, d.Save))
-	if r.Verdict == report.Warn {
+	switch {
+	case a.strict && r.HasRisks():
+		return unlessLost(cmd, violation, lost)
+	case r.Verdict == report.Warn:
 		return unlessLost(cmd, conforms, lost)
 	}
 	return unlessLost(cmd, statusOf(r.Verdict), lost)

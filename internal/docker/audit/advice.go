@@ -10,39 +10,12 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// Fault is a row of docs/findings.md.
-type Fault struct {
-	Name   string `json:"name"`
-	Effect string `json:"effect"`
-}
-
-var (
-	freedVIP        = Fault{"failed-update-frees-vip", "an update that cannot be allocated frees the VIP that its service keeps"}
-	forgottenTask   = Fault{"leader-forgets-task-address", "a new leader forgets the task addresses of a service that waits or was removed"}
-	freedPort       = Fault{"failed-update-frees-port", "an update that cannot be allocated frees the ports that its service keeps"}
-	portOnRestore   = Fault{"restore-picks-new-port", "a port that is added around a leader change may take another's number"}
-	uncheckedRange  = Fault{"range-skips-overlap-check", "a subnet with an --ip-range is not checked for overlaps (moby/moby#46756)"}
-	ingressFirst    = Fault{"ingress-takes-used-subnet", "a new leader may give a new ingress network a subnet that is in use"}
-	leakWithNetwork = Fault{"task-address-leaks-with-network", "a task that outlasts one of its networks, as in stack rm, keeps its other addresses (moby/moby#37338)"}
-	droppedNetwork  = Fault{"task-waits-for-dropped-network", "a task keeps waiting for a network that its service has dropped"}
-	hostPortEdit    = Fault{"host-port-edit-ignored", "the endpoint keeps a host port that the spec has given up"}
-	dnsrrVIP        = Fault{"dnsrr-keeps-vip-under-new-leader", "a service that turns to dnsrr around a leader change keeps its VIP"}
-	removedSlot     = Fault{"removed-slot-counts-as-filled", "a service that is scaled down and quickly up again stays short"}
-	scaleConflict   = Fault{"scale-down-meets-conflict", "a service that is scaled down while a task starts keeps that replica"}
-	pendingTask     = Fault{"pending-task-forgotten", "a task that waited for a node while its service was scaled stays pending"}
-	lostNode        = Fault{"update-waits-for-lost-node", "an update hangs for a day if a node goes down before its new task runs"}
-	drainedNode     = Fault{"update-reaches-drained-node", "a start-first update of a global service hangs on a task for a drained node"}
-	stuckStatus     = Fault{"update-status-stuck", "after two quick updates, a service shows as updating for good"}
-	stalledUpdate   = Fault{"identical-update-stalls", "the same spec, deployed again during a failing update, leaves it half done"}
-)
-
-// remedy is what to say of a broken rule.
+// remedy is what to do about a broken rule.
 type remedy struct {
 	rule spec.RuleID
-	// applies, if there is one, narrows the remedy to some findings.
-	applies func(*cluster, *Finding) bool
-	faults  []Fault
-	// In these, SERVICE and NETWORK stand for those at fault.
+	// applies, if there is one, narrows the remedy to findings with that sign.
+	applies sign
+	// steps has the gentlest first. In them, SERVICE and NETWORK stand for those at fault.
 	steps []string
 }
 
@@ -50,60 +23,43 @@ type remedy struct {
 // ports in memory, so only a new one forgets a wrong count.
 const (
 	newLeader    = "NEWLEADER"
+	lookAgain    = "Have the managers look at the service again, with its spec as it is: `docker service update --detach SERVICE`"
 	undoUpdates  = "If a service waits for an address or port since an update, undo that: `docker service rollback NAME`"
-	replaceTasks = "Replace the tasks: `docker service update --force SERVICE`"
+	replaceTasks = "If that does not help, replace the tasks: `docker service update --force SERVICE`"
 	rerunJob     = "If the whole job may run again, start it anew: `docker service update --force SERVICE`"
 	leaveNetwork = "Take the service off the network: `docker service update --network-rm NETWORK SERVICE`"
 	joinNetwork  = "Put it back: `docker service update --network-add NETWORK SERVICE`"
 	dropPorts    = "Take the service's ports away: `docker service update --publish-rm TARGET_PORT SERVICE`"
 	addPorts     = "Publish them again: `docker service update --publish-add PORT:TARGET_PORT SERVICE`"
-	avoidLeaks   = "From now on, remove services and let their tasks stop before you remove their networks."
+	readLog      = `Look for "failed to allocate" in the leader's log.`
+	makeRoom     = "To make room at once, scale down or remove a service on the network."
+	bearLeak     = "Nothing need be done while the network has room. The next change of leader frees the addresses."
 	newSubnet    = "No node can run tasks on both. Create a network with a free --subnet."
 	moveServices = "Move each service: `docker service update --network-add NEW --network-rm NETWORK NAME`"
 	dropNetwork  = "Remove the old one: `docker network rm NETWORK`"
 )
 
-// remedies has the most urgent first.
+// remedies has the most urgent first. Any other rule gets the steps for a service.
 var remedies = []remedy{
-	{spec.RuleAddrUnique, involves(spec.KindTask), []Fault{forgottenTask}, []string{undoUpdates, replaceTasks, newLeader}},
-	{spec.RuleAddrUnique, involvesIngress, []Fault{freedVIP}, []string{undoUpdates, dropPorts, newLeader, addPorts}},
-	{spec.RuleAddrUnique, nil, []Fault{freedVIP}, []string{undoUpdates, leaveNetwork, newLeader, joinNetwork}},
-	{spec.RulePortsUnique, nil, []Fault{freedPort, portOnRestore}, []string{undoUpdates, dropPorts, newLeader, addPorts}},
-	{spec.RuleAddrSubnets, involvesIngress, []Fault{ingressFirst, uncheckedRange}, []string{newSubnet, moveServices, dropNetwork}},
-	{spec.RuleAddrSubnets, nil, []Fault{uncheckedRange}, []string{newSubnet, moveServices, dropNetwork}},
-	{spec.RuleAddrProgress, involves(spec.KindNetwork), []Fault{leakWithNetwork}, []string{newLeader, avoidLeaks}},
-	{spec.RuleAddrProgress, involves(spec.KindTask), []Fault{droppedNetwork}, []string{replaceTasks}},
-	{spec.RuleAddrProgress, nil, nil, []string{`Look for "failed to allocate" in the leader's log.`, newLeader}},
-	{spec.RuleAddrNoLeak, nil, []Fault{leakWithNetwork}, []string{newLeader, avoidLeaks}},
-	{spec.RuleTasksScheduled, involvesPending, []Fault{pendingTask}, []string{replaceTasks}},
-	{spec.RuleTasksScheduled, nil, nil, []string{replaceTasks}},
-	{spec.RulePlacementProgress, nil, []Fault{pendingTask}, []string{replaceTasks}},
-	{spec.RuleSlotsCount, nil, []Fault{removedSlot, scaleConflict}, []string{replaceTasks}},
-	{spec.RuleSlotsGlobal, nil, []Fault{drainedNode}, []string{replaceTasks}},
-	{spec.RulePlacementGlobal, nil, nil, []string{replaceTasks}},
-	{spec.RulePlacementEvicted, nil, nil, []string{replaceTasks}},
-	{spec.RulePortsMatch, nil, []Fault{hostPortEdit}, []string{dropPorts, addPorts}},
-	{spec.RuleAddrVIPs, nil, []Fault{dnsrrVIP}, []string{leaveNetwork, joinNetwork}},
-	{spec.RuleUpdateFinishes, nil, []Fault{lostNode, stuckStatus, stalledUpdate}, []string{replaceTasks}},
-	{spec.RuleSlotsSingle, nil, []Fault{lostNode, stalledUpdate}, []string{replaceTasks}},
+	{spec.RuleAddrUnique, is(spec.KindTask), []string{undoUpdates, replaceTasks, newLeader}},
+	{spec.RuleAddrUnique, isIngress, []string{undoUpdates, dropPorts, newLeader, addPorts}},
+	{spec.RuleAddrUnique, nil, []string{undoUpdates, leaveNetwork, newLeader, joinNetwork}},
+	{spec.RulePortsUnique, nil, []string{undoUpdates, dropPorts, newLeader, addPorts}},
+	{spec.RuleAddrSubnets, nil, []string{newSubnet, moveServices, dropNetwork}},
+	{spec.RuleAddrProgress, hasDroppedNetwork, []string{lookAgain, replaceTasks}},
+	{spec.RuleAddrProgress, is(spec.KindNetwork), []string{readLog, makeRoom, newLeader}},
+	{spec.RuleAddrProgress, nil, []string{readLog, lookAgain, newLeader}},
+	{spec.RuleAddrNoLeak, isTight, []string{makeRoom, newLeader}},
+	{spec.RuleAddrNoLeak, nil, []string{bearLeak}},
+	{spec.RulePortsMatch, nil, []string{lookAgain, dropPorts, addPorts}},
+	{spec.RuleAddrVIPs, nil, []string{lookAgain, leaveNetwork, joinNetwork}},
 }
 
-func involves(kind spec.Kind) func(*cluster, *Finding) bool {
-	return func(_ *cluster, f *Finding) bool {
-		return slices.ContainsFunc(f.Objects, func(o Object) bool { return o.Kind == kind })
-	}
-}
+func is(kind spec.Kind) sign { return func(_ *cluster, ref spec.Ref) bool { return ref.Kind == kind } }
 
-func involvesIngress(c *cluster, f *Finding) bool {
-	return slices.ContainsFunc(f.Objects, func(o Object) bool { return o.Ref == networkRef(c.ingress()) })
-}
+func isIngress(c *cluster, ref spec.Ref) bool { return ref == networkRef(c.ingress()) }
 
-func involvesPending(c *cluster, f *Finding) bool {
-	return slices.ContainsFunc(f.Objects, func(o Object) bool {
-		t := c.taskAt(o.Ref)
-		return t != nil && t.State == spec.TaskPending
-	})
-}
+func isTight(c *cluster, ref spec.Ref) bool { return c.tight[ref.ID] }
 
 func urgency(rule spec.RuleID) int {
 	if i := slices.IndexFunc(remedies, func(r remedy) bool { return r.rule == rule }); i >= 0 {
@@ -113,10 +69,7 @@ func urgency(rule spec.RuleID) int {
 }
 
 func (c *cluster) advise(f *Finding) {
-	steps := []string{newLeader}
-	if i := slices.IndexFunc(remedies, func(r remedy) bool { return r.rule == f.Rule && (r.applies == nil || r.applies(c, f)) }); i >= 0 {
-		f.Faults, steps = remedies[i].faults, remedies[i].steps
-	}
+	f.Faults, f.Steps = c.faultsOf(f), []string{}
 	if f.Certainty == PossiblyPassing {
 		f.Steps = []string{"Audit again in a minute, and go on only if this is still there."}
 	}
@@ -129,39 +82,56 @@ func (c *cluster) advise(f *Finding) {
 		switch {
 		case o.Kind == spec.KindService:
 			service = cmp.Or(service, o.Name)
-		case o.Kind == spec.KindTask:
-			ofTask = cmp.Or(ofTask, c.Name(serviceRef(c.serviceAt(o.Ref))))
-		case o.Kind == spec.KindNetwork && o.Ref != networkRef(c.ingress()):
+		case o.Kind == spec.KindTask && s != nil:
+			ofTask = cmp.Or(ofTask, s.Spec.Name)
+		case o.Kind == spec.KindNetwork && !isIngress(c, o.Ref):
 			network = cmp.Or(network, o.Name)
 		}
 	}
-	names := strings.NewReplacer("SERVICE", shellescape.Quote(cmp.Or(ofTask, service, "SERVICE")), "NETWORK", shellescape.Quote(cmp.Or(network, "NETWORK")))
-	for _, step := range steps {
+	service = cmp.Or(ofTask, service)
+	names := strings.NewReplacer(
+		"SERVICE", shellescape.Quote(cmp.Or(service, "SERVICE")), "NETWORK", shellescape.Quote(cmp.Or(network, "NETWORK")),
+	)
+	for _, step := range c.stepsFor(f, service != "") {
 		switch {
 		case step == newLeader:
-			step = c.newLeader()
+			f.Steps = append(f.Steps, c.newLeader())
+		case step == lookAgain && isJob: // Any update runs a job again.
 		case step == replaceTasks && isJob:
-			step = names.Replace(rerunJob)
+			f.Steps = append(f.Steps, names.Replace(rerunJob))
 		default:
-			step = names.Replace(step)
+			f.Steps = append(f.Steps, names.Replace(step))
 		}
-		f.Steps = append(f.Steps, step)
 	}
 }
 
-func (c *cluster) newLeader() string {
-	leader, managers := "LEADER", 0
-	for _, n := range c.dump.Nodes {
-		if status := n.ManagerStatus; status != nil {
-			managers++
-			if status.Leader {
-				leader = shellescape.Quote(c.Name(nodeRef(spec.NodeID(n.ID))))
-			}
+func (c *cluster) stepsFor(f *Finding, hasService bool) []string {
+	for _, r := range remedies {
+		if r.rule == f.Rule && (r.applies == nil || c.shows(f, r.applies)) {
+			return r.steps
 		}
 	}
-	// Demoting keeps the containers, but of fewer than three it risks the quorum.
-	if managers < 3 {
-		return "Have the managers count afresh: restart Docker on the leader, " + leader + ". That stops its containers."
+	if hasService {
+		return []string{lookAgain, replaceTasks}
 	}
-	return "Have the managers count afresh: on another manager, run `docker node demote " + leader + "`, and then `docker node promote " + leader + "`"
+	return []string{"Read the leader's log, and keep the state for a bug report: `swarmspec audit --save state.json`"}
+}
+
+// newLeader demotes where it can, since that keeps the containers.
+func (c *cluster) newLeader() string {
+	const afresh = "Have the managers count afresh: "
+	leader := "LEADER"
+	if i := slices.IndexFunc(c.dump.Nodes, leads); i >= 0 {
+		leader = shellescape.Quote(c.Name(nodeRef(spec.NodeID(c.dump.Nodes[i].ID))))
+	}
+	demote := "run `docker node demote " + leader + "`, and then `docker node promote " + leader + "`"
+	switch q := c.quorum(); {
+	case q.left < q.all:
+		return afresh + "bring back those that are down, and then on another manager, " + demote
+	case len(c.dump.Nodes) == 1:
+		return afresh + "restart Docker on the leader, " + leader + ". That stops its containers."
+	case q.all == 1:
+		return afresh + "promote another node, and on that one, " + demote
+	}
+	return afresh + "on another manager, " + demote
 }

@@ -60,7 +60,11 @@ func said(r *Report) (lines []string) {
 // assertSays holds each line of a report to a pattern.
 func assertSays(t *testing.T, r *Report, patterns ...string) {
 	t.Helper()
-	lines := said(r)
+	assertLines(t, said(r), patterns...)
+}
+
+func assertLines(t *testing.T, lines []string, patterns ...string) {
+	t.Helper()
 	if assert.Len(t, lines, len(patterns), strings.Join(lines, "\n")) {
 		for i, pattern := range patterns {
 			assert.Regexp(t, pattern, lines[i])
@@ -68,24 +72,35 @@ func assertSays(t *testing.T, r *Report, patterns ...string) {
 	}
 }
 
+// health is a report's problems, a line each.
+func health(r *Report) (lines []string) {
+	for _, p := range r.Problems {
+		lines = append(lines, p.Label()+" "+p.Sentence())
+	}
+	return lines
+}
+
 func TestDumpsOfRealSwarms(t *testing.T) {
 	for name, want := range map[string]struct {
 		verdict report.Verdict
 		says    []string
 	}{
-		"healthy":                   {report.Pass, nil},
-		"healthy-20.10":             {report.Pass, nil},
-		"healthy-ipv6-29":           {report.Pass, nil},
-		"renamed-ingress-29":        {report.Pass, nil},
-		"duplicate-port":            {report.Fail, []string{`^ports.unique, certain: .*30000/tcp`, `^service web: network full has 0 of 1`}},
-		"duplicate-vip":             {report.Fail, []string{`^addr.unique, certain: .*10.1.0.2`, `^service web: network full has 0 of 1`}},
-		"overlapping-subnets":       {report.Fail, []string{`^addr.subnets, certain: .*(front.*back|back.*front)`, `^network third: it was never allocated`}},
-		"exhausted-network-running": {report.Warn, []string{`^3 tasks \(web.4, web.5, web.6\): network tiny has 0 of 5`}},
+		"healthy":            {report.Pass, nil},
+		"healthy-20.10":      {report.Pass, nil},
+		"healthy-ipv6-29":    {report.Pass, nil},
+		"renamed-ingress-29": {report.Pass, nil},
+		"duplicate-port":     {report.Fail, []string{`^ports.unique, certain: .*30000/tcp`, `^service web: network full has 0 of 1`}},
+		"duplicate-vip":      {report.Fail, []string{`^addr.unique, certain: .*10.1.0.2`, `^service web: network full has 0 of 1`}},
+		"overlapping-subnets": {report.Fail, []string{
+			`^addr.subnets, certain: .*(front.*back|back.*front)`, `^network third: it was never allocated`,
+		}},
 		"leak": {report.Inconclusive, []string{
-			`^addr.progress, possibly passing: service p4 .* ingress has 1 with no visible owner: probably a leak`, `^leak on ingress: probably 1 address`,
+			`^addr.progress, possibly passing: service p4 .* ingress has 1 with no visible owner: probably a leak`,
+			`^leak on ingress: probably 1 address`,
 		}},
 		"leak-29": {report.Fail, []string{
-			`^addr.no-leak, certain: network ingress has 1 address in use with no owner`, `^service p4: network ingress has 0 of 5`, `^leak on ingress: 1 address`,
+			`^addr.no-leak, certain: network ingress has 1 address in use with no owner`,
+			`^service p4: network ingress has 0 of 5`, `^leak on ingress: 1 address`,
 		}},
 		"rollback-hazard": {report.Warn, []string{`^rollback of old: [^;]* new has port 8080/tcp$`, `^rollback of web: .*no secret key`}},
 	} {
@@ -94,12 +109,11 @@ func TestDumpsOfRealSwarms(t *testing.T) {
 		for _, form := range forms {
 			t.Run(name+"/"+form.Name(), func(t *testing.T) {
 				d := read(t, name+"/"+form.Name())
-				for _, r := range []*Report{Run(d, false), Run(saved(t, d), false)} {
+				for _, r := range []*Report{Run(d), Run(saved(t, d))} {
 					assert.Equal(t, want.verdict, r.Verdict)
 					assertSays(t, r, want.says...)
 					assert.NotContains(t, strings.Join(r.Notes, "\n"), "tasks are not known")
 				}
-				assert.Equal(t, want.says == nil, Run(d, true).Verdict == report.Pass, "under --strict")
 			})
 		}
 	}
@@ -117,7 +131,7 @@ func TestNoChoiceOfFilesIsAccused(t *testing.T) {
 				}
 			}
 			if d, err := dump.ReadFiles(chosen, nil); err == nil {
-				r := Run(d, false)
+				r := Run(d)
 				assert.Empty(t, r.Findings, chosen)
 				assert.Empty(t, r.Rollbacks, chosen)
 			}
@@ -126,15 +140,16 @@ func TestNoChoiceOfFilesIsAccused(t *testing.T) {
 }
 
 func TestAMissingKindIsNamedWithItsRules(t *testing.T) {
-	r := Run(read(t, "rollback-hazard/api/n*", "rollback-hazard/api/services.json"), false)
+	r := Run(read(t, "rollback-hazard/api/n*", "rollback-hazard/api/services.json"))
 	assertSays(t, r, `^rollback of old`)
 	text := written(t, r.WriteText)
-	assert.Regexp(t, `without tasks: .*slots.count`, text)
+	assert.Regexp(t, `(?m)^ +\d+ rules not judged.* \d+ without tasks`, text)
+	assert.Regexp(t, `(?s)"lacks": "tasks",[^]]*"slots.count"`, written(t, r.WriteJSON))
 	assert.Contains(t, text, "docker secret inspect")
 }
 
 func TestTheStepsNameWhatIsAtFault(t *testing.T) {
-	steps := Run(read(t, "duplicate-vip/api"), false).Findings[0].Steps
+	steps := Run(read(t, "duplicate-vip/api")).Findings[0].Steps
 	assert.Contains(t, steps[1], "`docker service update --network-rm small api`")
 	assert.Contains(t, steps[2], "restart Docker on the leader, node1")
 }
@@ -142,10 +157,8 @@ func TestTheStepsNameWhatIsAtFault(t *testing.T) {
 func TestEachFaultIsOneOfTheFindings(t *testing.T) {
 	findings, err := os.ReadFile("../../../docs/findings.md")
 	require.NoError(t, err)
-	for _, r := range remedies {
-		for _, fault := range r.faults {
-			assert.True(t, bytes.Contains(findings, []byte(fault.Name)), fault.Name)
-		}
+	for _, fault := range knownFaults {
+		assert.True(t, bytes.Contains(findings, []byte(fault.Name)), fault.Name)
 	}
 }
 
@@ -166,7 +179,7 @@ func TestNamesStayText(t *testing.T) {
 		d.Networks[i].Name += hostile
 	}
 	d.Nodes[0].Description.Hostname = hostile
-	r := Run(d, false)
+	r := Run(d)
 	for _, form := range []string{written(t, r.WriteText), written(t, r.WriteJSON), written(t, r.WriteHTML)} {
 		assert.Contains(t, form, "script")
 		assert.NotContains(t, form, "\x1b")
@@ -200,10 +213,10 @@ func FuzzDump(f *testing.F) {
 			assert.True(t, strings.HasPrefix(err.Error(), "standard input"), err)
 			return
 		}
-		r := Run(d, true)
+		r := Run(d)
 		for _, write := range []func(io.Writer) error{r.WriteText, r.WriteJSON, r.WriteHTML} {
 			assert.NotContains(t, written(t, write), "\x1b")
 		}
-		assert.Equal(t, r.Objects, Run(saved(t, d), true).Objects)
+		assert.Equal(t, r.Objects, Run(saved(t, d)).Objects)
 	})
 }

@@ -88,7 +88,7 @@ func BenchmarkAudit(b *testing.B) {
 			for b.Loop() {
 				d, err := dump.ReadFiles([]string{file.Name()}, nil)
 				require.NoError(b, err)
-				r := Run(d, false)
+				r := Run(d)
 				require.NoError(b, r.WriteText(io.Discard))
 				require.Empty(b, append(said(r), r.Notes...))
 				require.Len(b, d.Tasks, 100_000)

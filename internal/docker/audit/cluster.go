@@ -28,6 +28,7 @@ type cluster struct {
 	objects []spec.Object
 	gaps    map[spec.Kind]string
 
+	ignored  map[spec.ID]bool
 	changed  map[spec.ID]bool
 	updated  map[spec.ID]time.Time
 	tasks    map[spec.TaskID]*swarm.Task
@@ -42,20 +43,28 @@ type cluster struct {
 	unjudged     []model.Unjudged
 	activity     map[spec.ServiceID]activity
 	nodesUpdated time.Time
-	// explained has the causes that the model cannot see of some waits.
+	// roomMayComeFree says that something will soon change what a waiting task can have.
+	roomMayComeFree bool
+	// explained has the cause of each wait: the model's, or one that it cannot see.
 	explained map[spec.Ref]string
 	// accused has the services that a finding is about.
 	accused map[spec.ServiceID]bool
+	// leftovers are the violations that do no harm.
+	leftovers   []Problem
+	hasLeftover map[spec.ID]bool
+	// tight has the networks that are nearly full.
+	tight map[spec.ID]bool
 }
 
 func newCluster(d *dump.Dump) *cluster {
 	c := &cluster{
 		dump: d, objects: withDefaults(d).Objects(new(translate.Translator)), gaps: d.Gaps(),
 		changed: map[spec.ID]bool{}, updated: map[spec.ID]time.Time{}, explained: map[spec.Ref]string{},
-		accused:  map[spec.ServiceID]bool{},
-		tasks:    map[spec.TaskID]*swarm.Task{},
-		services: map[spec.ServiceID]*translate.Service{},
-		networks: map[spec.NetworkID]*network.Inspect{},
+		accused: map[spec.ServiceID]bool{}, ignored: map[spec.ID]bool{}, tight: map[spec.ID]bool{},
+		hasLeftover: map[spec.ID]bool{},
+		tasks:       map[spec.TaskID]*swarm.Task{},
+		services:    map[spec.ServiceID]*translate.Service{},
+		networks:    map[spec.NetworkID]*network.Inspect{},
 	}
 	for _, id := range d.Changed {
 		c.changed[spec.ID(id)] = true

@@ -99,7 +99,7 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 			task.Spec.RestartPolicy = &swarm.RestartPolicy{Condition: swarm.RestartPolicyConditionNone}
 			e.service("plain").Spec.TaskTemplate.RestartPolicy = task.Spec.RestartPolicy
 			task.DesiredState, task.Status.State, task.Status.ContainerStatus.ExitCode = swarm.TaskStateShutdown, swarm.TaskStateFailed, 7
-		}, []string{`^task plain.1: the restart policy allows no other, after it failed with exit code 7`}},
+		}, []string{`^task plain.1: the restart policy allows no other, after it exited with 7`}},
 		{"a task is slow to start", func(e edited) { e.task("web", 1).Status.State = swarm.TaskStatePreparing },
 			[]string{`^task web.1: node node1 has yet to start it`}},
 
@@ -166,10 +166,9 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 		}, []string{`^task web.1: network back may be full`}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			e := edited{read(t, "healthy/api")}
-			e.Time = e.Time.Add(time.Hour)
+			e := anHourOn(t)
 			test.edit(e)
-			assertSays(t, Run(e.Dump, false), test.says...)
+			assertSays(t, Run(e.Dump), test.says...)
 		})
 	}
 }
@@ -178,7 +177,7 @@ func TestOneNodesCountIsNotTakenForTheSwarms(t *testing.T) {
 	for free, counted := range map[uint64]bool{253 - 12: true, 253 - 3: false} {
 		e := edited{read(t, "healthy/api")}
 		e.count(free)
-		assert.Equal(t, counted, Run(e.Dump, false).Room[0].Counted, free)
+		assert.Equal(t, counted, Run(e.Dump).Room[0].Counted, free)
 	}
 }
 
@@ -186,7 +185,7 @@ func TestRoomAllowsForNodesAndASurge(t *testing.T) {
 	e := edited{read(t, "healthy/api")}
 	e.service("web").Spec.UpdateConfig = &swarm.UpdateConfig{Order: swarm.UpdateOrderStartFirst, Parallelism: 2}
 	e.service("agent").Spec.UpdateConfig = &swarm.UpdateConfig{Order: swarm.UpdateOrderStartFirst}
-	rooms := Run(e.Dump, false).Room
+	rooms := Run(e.Dump).Room
 	assert.Equal(t, "241 of 253 free (2 VIPs, 7 tasks, 3 nodes); start-first updates take up to 5", rooms[0].Sentence())
 	assert.Equal(t, "244 of 253 free (2 VIPs, 4 tasks, 3 nodes); start-first updates take up to 2", rooms[1].Sentence())
 }

@@ -12,6 +12,7 @@ import (
 // Finding is a broken rule.
 type Finding struct {
 	Rule      spec.RuleID `json:"rule"`
+	Level     Level       `json:"level"`
 	Certainty Certainty   `json:"certainty"`
 	Detail    string      `json:"detail"`
 	// More counts further objects that break the rule in the same way.
@@ -23,7 +24,7 @@ type Finding struct {
 	Steps []string `json:"steps"`
 }
 
-func (c *cluster) findings(rooms []Room, strict bool) ([]Finding, []Leak) {
+func (c *cluster) findings(rooms []Room) ([]Finding, []Leak) {
 	leaks := newLeakList(c, rooms)
 	findings := leaks.counted()
 
@@ -34,10 +35,15 @@ func (c *cluster) findings(rooms []Room, strict bool) ([]Finding, []Leak) {
 		certainty Certainty
 	}
 	first := map[group]int{}
-	for _, v := range c.causes(leaks, strict) {
+	for _, v := range c.causes(leaks) {
 		service, suspects := c.serviceAt(v.offender()), leaks.suspects(v)
 		g := group{v.Rule, spec.ID(service), c.certainty(v)}
-		if g.certainty == inHand {
+		level := c.levelOf(v)
+		if g.certainty == inHand || level != Fail && g.certainty != Certain {
+			continue
+		}
+		if level == Note {
+			c.noteLeftover(v)
 			continue
 		}
 		if c.accused[service] = true; len(suspects) > 0 {
@@ -49,7 +55,7 @@ func (c *cluster) findings(rooms []Room, strict bool) ([]Finding, []Leak) {
 			continue
 		}
 		first[g] = len(findings)
-		f := Finding{Rule: v.Rule, Certainty: g.certainty, Detail: c.hostnames.Replace(v.Detail)}
+		f := Finding{Rule: v.Rule, Level: level, Certainty: g.certainty, Detail: c.hostnames.Replace(v.Detail)}
 		for _, ref := range slices.Concat(v.Objects, c.networksShared(v)) {
 			f.Objects = append(f.Objects, c.object(ref))
 		}
@@ -62,7 +68,8 @@ func (c *cluster) findings(rooms []Room, strict bool) ([]Finding, []Leak) {
 		c.advise(&findings[i])
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Certainty, b.Certainty), urgency(a.Rule)-urgency(b.Rule), strings.Compare(a.Detail, b.Detail))
+		return cmp.Or(a.Level.rank()-b.Level.rank(), cmp.Compare(a.Certainty, b.Certainty),
+			urgency(a.Rule)-urgency(b.Rule), strings.Compare(a.Detail, b.Detail))
 	})
 	return findings, leaks.list
 }
@@ -83,9 +90,9 @@ func (c *cluster) networksShared(v violation) (networks []spec.Ref) {
 	return networks
 }
 
-// causes leaves out the violations that are harmless, that follow from another,
+// causes leaves out the violations that follow from another,
 // or that Docker explains by something which the model does not know of.
-func (c *cluster) causes(leaks *leakList, strict bool) (causes []violation) {
+func (c *cluster) causes(leaks *leakList) (causes []violation) {
 	oldPorts := c.findOldPorts()
 	stalled, heldUp := map[spec.Ref]bool{}, map[spec.ServiceID]bool{}
 	for _, v := range c.violations {
@@ -105,7 +112,7 @@ func (c *cluster) causes(leaks *leakList, strict bool) (causes []violation) {
 				causes = append(causes, v)
 			}
 		case v.atRestOnly && service != "" && heldUp[service]:
-		case strict || !c.harmless(v):
+		default:
 			causes = append(causes, v)
 		}
 	}
@@ -119,10 +126,33 @@ func (c *cluster) isStall(v violation) bool {
 		slices.Contains([]spec.RuleID{spec.RuleTasksScheduled, spec.RulePlacementProgress, spec.RuleMountsProgress}, v.Rule)
 }
 
-// harmless is true of should rules, and of the records of ended tasks that old
-// swarms gather.
-func (c *cluster) harmless(v violation) bool {
+// leftoverRules are broken by records that old swarms gather, and that nothing acts on.
+var leftoverRules = []spec.RuleID{spec.RuleSlotsHistory, spec.RuleTasksOrphaned, spec.RulePortsEndpointSpec}
+
+func (c *cluster) levelOf(v violation) Level {
 	rule, _ := spec.LookupRule(v.Rule)
 	t := c.taskAt(v.offender())
-	return rule.Level == spec.Should || v.Rule == spec.RuleSlotsCleanup && t != nil && ended(t)
+	switch {
+	case slices.Contains(leftoverRules, v.Rule), v.Rule == spec.RuleSlotsCleanup && t != nil && (ended(t) || c.onLostNode(t)):
+		return Note
+	case rule.Level == spec.Should:
+		return Warn
+	}
+	return Fail
+}
+
+// noteLeftover notes the first of each service.
+func (c *cluster) noteLeftover(v violation) {
+	ref, service := v.offender(), serviceRef(c.serviceAt(v.offender()))
+	if c.hasLeftover[service.ID] {
+		return
+	}
+	c.hasLeftover[service.ID] = true
+	since := c.updated[ref.ID]
+	if _, exists := c.Get(service); exists {
+		ref = service
+	}
+	p := c.problem(Note, Leftover, ref, since)
+	p.State, p.Cause = "has a leftover that does no harm", fmt.Sprintf("%s (%s)", c.hostnames.Replace(v.Detail), v.Rule)
+	c.leftovers = append(c.leftovers, p)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 //go:embed page.html
@@ -26,4 +27,10 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	}
 	_, err = io.WriteString(w, wire.Printable(b.String()))
 	return err
+}
+
+// KnowsTasks reports whether the counts of running tasks mean anything.
+func (r *Report) KnowsTasks() bool {
+	_, known := r.Objects[spec.KindTask]
+	return known
 }

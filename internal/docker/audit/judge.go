@@ -32,6 +32,9 @@ func (c *cluster) judge() {
 		c.askModel()
 	}
 	c.findActivity()
+	for _, w := range model.Waiting(c.state) {
+		c.explained[w.Object] = c.hostnames.Replace(w.Cause)
+	}
 }
 
 func (c *cluster) askModel() {
@@ -93,7 +96,7 @@ var wording = map[model.Input]string{
 
 // notJudged leaves out a rule that lacks only what no audit has, if the rest of
 // it was judged.
-func (c *cluster) notJudged(rooms []Room, strict bool) []NotJudged {
+func (c *cluster) notJudged(rooms []Room) []NotJudged {
 	lacks := map[spec.RuleID]string{}
 	for _, u := range c.unjudged {
 		var kinds []string
@@ -115,9 +118,6 @@ func (c *cluster) notJudged(rooms []Room, strict bool) []NotJudged {
 	list := []NotJudged{}
 	for _, rule := range spec.Rules() {
 		missing := lacks[rule.ID]
-		if missing == "" && rule.Level == spec.Should && !strict {
-			missing = "--strict"
-		}
 		if i := slices.IndexFunc(list, func(n NotJudged) bool { return n.Lacks == missing }); i >= 0 {
 			list[i].Rules = append(list[i].Rules, rule.ID)
 		} else if missing != "" {

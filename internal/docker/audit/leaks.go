@@ -43,7 +43,7 @@ func (l *leakList) counted() []Finding {
 		}
 		l.list = append(l.list, Leak{r.Network, r.Unowned, true})
 		f := Finding{
-			Rule: spec.RuleAddrNoLeak, Certainty: Certain, Objects: []Object{r.Network},
+			Rule: spec.RuleAddrNoLeak, Level: Fail, Certainty: Certain, Objects: []Object{r.Network},
 			Detail: fmt.Sprintf("network %s has %s in use with no owner, and %d of %d free", r.Network.Name, addresses(r.Unowned), r.Free, r.All),
 		}
 		if moving[id] > 0 || l.changed[r.Network.ID] {
@@ -110,7 +110,7 @@ func (l *leakList) cause(ref spec.Ref) string {
 // suspects are the networks on which a leak would explain a wait that has no
 // cause: those whose addresses the engine has not counted.
 func (l *leakList) suspects(v violation) []Room {
-	if v.Rule != spec.RuleAddrProgress {
+	if v.Rule != spec.RuleAddrProgress || hasDroppedNetwork(l.cluster, v.offender()) {
 		return nil
 	}
 	return slices.DeleteFunc(l.wantedBy(v.offender()), func(r Room) bool { return r.Counted })

@@ -36,8 +36,12 @@ func (c *cluster) findActivity() {
 		if t := o.Task; t != nil {
 			a := c.activity[t.Service]
 			c.activity[t.Service] = activity{later(a.latest, c.updated[spec.ID(t.ID)]), a.busy || c.unsettled(t)}
+			endsSoon := !wanted(t) && c.withAgent(t) || t.Desired == spec.TaskComplete && t.State >= spec.TaskAssigned && !ended(t)
+			c.roomMayComeFree = c.roomMayComeFree || endsSoon
 		} else if o.Node != nil {
 			c.nodesUpdated = later(c.nodesUpdated, c.updated[o.Ref().ID])
+			unheard := o.Node.State != spec.NodeReady && o.Node.State != spec.NodeDown
+			c.roomMayComeFree = c.roomMayComeFree || unheard || c.changed[o.Ref().ID]
 		}
 	}
 }
@@ -48,9 +52,7 @@ func (c *cluster) unsettled(t *spec.Task) bool {
 
 // withAgent reports whether a task's node is starting or stopping it.
 func (c *cluster) withAgent(t *spec.Task) bool {
-	node := c.Node(t.Node)
-	down := node != nil && node.State == spec.NodeDown || node == nil && c.knows(spec.KindNode)
-	return !down && t.State >= spec.TaskAssigned && !ended(t) && t.State < t.Desired &&
+	return !c.onLostNode(t) && t.State >= spec.TaskAssigned && !ended(t) && t.State < t.Desired &&
 		(t.State < spec.TaskRunning || !wanted(t))
 }
 
@@ -86,16 +88,33 @@ func (c *cluster) certainty(v violation) Certainty {
 	// The allocator waits for no node and no other task.
 	allocators := v.Rule.Area() == spec.AreaAddr || v.Rule.Area() == spec.AreaPorts
 	if !allocators {
-		written = later(written, later(a.latest, c.nodesUpdated))
+		written = later(written, c.nodesUpdated)
+	}
+	if (allocators || c.standsApart(v)) && c.age(written) >= grace {
+		return Certain
 	}
 	pause := c.longestPause(service)
-	switch age := c.age(written); {
-	case allocators && age >= grace:
-		return Certain
+	switch age := c.age(later(written, a.latest)); {
 	case a.busy, c.changed[spec.ID(service)], pause > 0 && age-grace < pause:
 		return inHand
 	case age >= grace:
 		return Certain
 	}
 	return PossiblyPassing
+}
+
+// standsApart says that a violation is of a task in a slot that no rollout or
+// restart has to do with, so that what goes on in other slots cannot explain it.
+func (c *cluster) standsApart(v violation) bool {
+	t, s := c.taskAt(v.offender()), c.Service(c.serviceAt(v.offender()))
+	if t == nil || s == nil || v.Rule.Area() == spec.AreaUpdate || t.State < spec.TaskRunning || !t.Spec.Equal(&s.Spec.Task) {
+		return false
+	}
+	for other := range c.TasksOf(s.ID) {
+		moves := c.unsettled(other) || c.age(c.updated[spec.ID(other.ID)]) < grace || other != t && wanted(other) && underUpdate(s)
+		if sameSlot(t, other) && moves {
+			return false
+		}
+	}
+	return true
 }

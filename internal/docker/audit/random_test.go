@@ -113,7 +113,7 @@ func TestTheReferenceImplementationIsNotAccused(t *testing.T) {
 				probing = true
 			case e.Commit != nil:
 				if c = c.Apply(e.Commit); !probing && (uint64(c.Revision())+seed)%everyNthCommit == 0 && !requestsAddress(c) {
-					r := Run(throughAPI(t, c, config), false)
+					r := Run(throughAPI(t, c, config))
 					assert.Zero(t, count(r.Findings, func(f Finding) bool { return f.Certainty == Certain }), "seed %d in motion: %q", seed, said(r))
 					inMotion, passing = inMotion+1, passing+min(len(r.Findings), 1)
 				}
@@ -123,7 +123,7 @@ func TestTheReferenceImplementationIsNotAccused(t *testing.T) {
 			default:
 				d := throughAPI(t, c, config)
 				d.Time = epoch.Add(time.Hour)
-				r := Run(d, false)
+				r := Run(d)
 				assert.Zero(t, len(r.Findings), "seed %d at rest, revision %d: %q", seed, c.Revision(), said(r))
 				atRest, audited = atRest+1, c.Revision()
 			}

@@ -53,6 +53,7 @@ func (c *cluster) room() []Room {
 		}
 		// A new task may bring a further node onto the network.
 		r.Surge = surges[n.ID] + min(surges[n.ID], max(int64(len(c.dump.Nodes))-r.Nodes, 0))
+		c.tight[r.Network.ID] = r.Tight()
 		rooms = append(rooms, r)
 	}
 	slices.SortFunc(rooms, func(a, b Room) int {
@@ -60,6 +61,9 @@ func (c *cluster) room() []Room {
 	})
 	return rooms
 }
+
+// Tight reports whether under a tenth is free, or too little for start-first updates.
+func (r Room) Tight() bool { return r.Free*10 < r.All || r.Surge > r.Free }
 
 // spare is the share of the addresses that is free even during a surge.
 func (r Room) spare() float64 { return float64(r.Free-r.Surge) / float64(r.All) }

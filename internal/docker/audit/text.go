@@ -4,11 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/run/wire"
-	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -48,16 +49,23 @@ func (r *Report) WriteText(w io.Writer) error {
 	t := terminal{bufio.NewWriter(w)}
 	t.line("%s: %s", strings.ToUpper(string(r.Verdict)), r.Summary)
 	t.line("%s", r.Subject())
-	section(t, "Broken", r.Findings, func(f Finding) {
-		t.line("  %s (%s): %s", f.Rule, f.Certainty, f.Sentence())
+	steps := func(steps []string) {
+		for i, step := range steps {
+			t.line("    %d. %s", i+1, step)
+		}
+	}
+	section(t, "Health", r.Problems, func(p Problem) {
+		t.line("  %s %s", p.Label(), p.Sentence())
+		steps(p.Steps)
+	})
+	section(t, "Broken rules", r.Findings, func(f Finding) {
+		t.line("  %s %s (%s): %s", f.Label(), f.Rule, f.Certainty, f.Sentence())
 		for _, fault := range f.Faults {
 			t.line("    Known fault %s: %s.", fault.Name, fault.Effect)
 		}
-		for i, step := range f.Steps {
-			t.line("    %d. %s", i+1, step)
-		}
+		steps(f.Steps)
 	})
-	section(t, "Waiting", r.Waits, func(w Wait) { t.line("  %s: %s", w.Subject(), w.Cause) })
+	section(t, "Under way", r.UnderWay(), func(w Wait) { t.line("  %s: %s", w.Subject(), w.Cause) })
 	section(t, "Leaked addresses", r.Leaks, func(l Leak) { t.line("  %s: %s", l.Network.Name, l.Sentence()) })
 	width := 0
 	for _, room := range r.Room[:min(len(r.Room), mostLines)] {
@@ -66,12 +74,36 @@ func (r *Report) WriteText(w io.Writer) error {
 	section(t, "Room (# held, x no owner, + surge of start-first updates, . free)", r.Room, func(room Room) {
 		t.line("  %-*s [%s] %s", width, room.Network.Name, room.bar(), room.Sentence())
 	})
-	section(t, "Rollbacks that would fail (deploy a mended spec instead)", r.Rollbacks, func(b Rollback) {
-		t.line("  %s: %s", b.Service.Name, b.Sentence())
-	})
-	section(t, "Not judged", r.NotJudged, func(n NotJudged) { t.line("  without %s: %s", n.Lacks, n.brief()) })
-	section(t, "Notes", r.Notes, func(note string) { t.line("  %s", note) })
+	section(t, "Notes", append(slices.Clone(r.Notes), r.Unjudged()), func(note string) { t.line("  %s", note) })
 	return t.Flush()
+}
+
+// label is how a line starts. Only what fails the audit says FAIL.
+func (w weight) label() string {
+	switch {
+	case w.Level == Note:
+		return "note"
+	case w.Certainty == PossiblyPassing:
+		return "UNSURE"
+	}
+	return strings.ToUpper(string(w.Level))
+}
+
+func (p Problem) Label() string { return weight{p.Level, p.Certainty}.label() }
+func (f Finding) Label() string { return weight{f.Level, f.Certainty}.label() }
+
+// UnderWay lists the updates that go on by themselves. The problems tell of the other waits.
+func (r *Report) UnderWay() []Wait {
+	return slices.DeleteFunc(slices.Clone(r.Waits), func(w Wait) bool { return w.Blocked || w.What != waitOfUpdate })
+}
+
+// Unjudged says in one line how many rules were not judged, and for lack of what.
+func (r *Report) Unjudged() string {
+	total, parts := 0, []string{}
+	for _, n := range r.NotJudged {
+		total, parts = total+len(n.Rules), append(parts, fmt.Sprintf("%d without %s", len(n.Rules), n.Lacks))
+	}
+	return fmt.Sprintf("%s not judged, which --json lists: %s", report.Count(total, "rule"), strings.Join(parts, "; "))
 }
 
 // Subject says what was audited.
@@ -84,6 +116,9 @@ func (r *Report) Subject() string {
 	}
 	if r.Engine != "" {
 		parts = append(parts, "Docker "+r.Engine)
+	}
+	if !r.Time.IsZero() {
+		parts = append(parts, "at "+r.Time.UTC().Format(time.DateTime)+" UTC")
 	}
 	return strings.TrimSuffix(r.Source+": "+strings.Join(parts, ", "), ": ")
 }
@@ -101,12 +136,12 @@ func (w Wait) Subject() string {
 		names = append(names, o.Name)
 	}
 	switch {
-	case w.What == "update":
+	case w.What == waitOfUpdate:
 		return "update of " + names[0]
 	case len(names) == 1:
-		return w.What + " " + names[0]
+		return string(w.What) + " " + names[0]
 	}
-	return fmt.Sprintf("%s (%s)", report.Count(len(names), w.What), Some(names))
+	return fmt.Sprintf("%s (%s)", report.Count(len(names), string(w.What)), Some(names))
 }
 
 // Some lists the first few names.
@@ -133,14 +168,6 @@ func (l Leak) Sentence() string {
 }
 
 func (b Rollback) Sentence() string { return "for the previous spec, " + strings.Join(b.Reasons, "; ") }
-
-// brief cuts short the rules that no audit can judge.
-func (n NotJudged) brief() string {
-	if n.Lacks == wording[model.History] {
-		return Some(n.Rules)
-	}
-	return join(n.Rules)
-}
 
 func (r Room) Sentence() string {
 	text := fmt.Sprintf("%d of %d free", r.Free, r.All)

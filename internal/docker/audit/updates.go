@@ -16,13 +16,13 @@ import (
 func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string, isBlocked bool) {
 	name := shellescape.Quote(s.Spec.Name)
 	switch {
-	case s.Spec.Mode.IsJob():
+	case s.Spec.Mode.IsJob(), l.pausedByCompletion(s):
 		return "", passing
 	case s.Update == spec.UpdatePaused:
 		return fmt.Sprintf("it was paused when a task failed; see `docker service ps --no-trunc %s`, then update again or run `docker service rollback %[1]s`", name), blocked
 	case s.Update == spec.RollbackPaused:
 		return fmt.Sprintf("its rollback was paused when a task failed; see `docker service ps --no-trunc %s`, then update again", name), blocked
-	case s.Update != spec.Updating && s.Update != spec.RollbackStarted:
+	case !underUpdate(s):
 		return "", passing
 	case !l.knows(spec.KindTask):
 		return "it is under way", passing
@@ -30,13 +30,14 @@ func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string
 
 	done := count(tasks, func(t *spec.Task) bool { return wanted(t) && t.State == spec.TaskRunning && t.Spec.Equal(&s.Spec.Task) })
 	progress := fmt.Sprintf("with %s of the new spec running, it ", report.Count(done, "task"))
-	held := slices.IndexFunc(tasks, func(t *spec.Task) bool { return l.causes[taskRef(t.ID)] != "" })
+	held := slices.IndexFunc(tasks, func(t *spec.Task) bool { return l.explained[taskRef(t.ID)] != "" })
 	busy := slices.IndexFunc(tasks, l.unsettled)
 	still := l.age(later(l.updated[spec.ID(s.ID)], l.activity[s.ID].latest))
 	switch {
 	case held >= 0:
 		ref := taskRef(tasks[held].ID)
-		return progress + fmt.Sprintf("waits for %s: %s", l.Name(ref), l.causes[ref]), blocked
+		stuck := !l.roomMayComeFree || l.age(l.created(tasks[held])) >= grace
+		return progress + fmt.Sprintf("waits for %s: %s", l.Name(ref), l.explained[ref]), stuck
 	case busy >= 0:
 		return progress + "waits for " + l.Name(taskRef(tasks[busy].ID)) + " to start or stop", passing
 	case l.accused[s.ID]:
@@ -56,4 +57,13 @@ func (c *cluster) longestPause(id spec.ServiceID) time.Duration {
 		return 0
 	}
 	return model.LongestPause(s, c.TasksOf(id), swarmKit.Defaults)
+}
+
+// pausedByCompletion says that what paused an update was a one-shot task that did its work.
+func (c *cluster) pausedByCompletion(s *spec.Service) bool {
+	if s.Update != spec.UpdatePaused && s.Update != spec.RollbackPaused || s.Spec.Task.Restart.Condition == spec.RestartAny {
+		return false
+	}
+	completed := c.countTasks(s, func(t *spec.Task) bool { return t.State == spec.TaskComplete && t.Spec.Equal(&s.Spec.Task) })
+	return completed > 0 && c.countTasks(s, func(t *spec.Task) bool { return failed(t) && t.Spec.Equal(&s.Spec.Task) }) == 0
 }

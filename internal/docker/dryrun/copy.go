@@ -69,7 +69,7 @@ func shortfalls(d *dump.Dump) []string {
 	for _, kind := range slices.Sorted(maps.Keys(gaps)) {
 		notes = append(notes, fmt.Sprintf("the copy may lack %ss, since %s", kind, gaps[kind]))
 	}
-	for _, leak := range audit.Run(d, false).Leaks {
+	for _, leak := range audit.Run(d).Leaks {
 		notes = append(notes, fmt.Sprintf("network %s has more room in the copy, since the swarm has leaked %s", leak.Network.Name, leak.Sentence()))
 	}
 	if d.Redacted {

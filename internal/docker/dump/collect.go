@@ -146,6 +146,7 @@ type info struct {
 func (c *collector) addInfo(i info) error {
 	c.Engine, c.Unfiltered = i.ServerVersion, c.Unfiltered || i.ClientInfo == nil
 	c.sawTime(i.SystemTime)
+	c.Clock = c.Clock || !i.SystemTime.IsZero()
 	if i.Swarm.Cluster == nil {
 		return nil
 	}

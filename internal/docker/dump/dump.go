@@ -36,7 +36,9 @@ type Facts struct {
 	// Changed has the IDs of the objects that changed while they were read.
 	Changed []string `json:",omitempty"`
 	// Time is the latest that the swarm's own clocks showed.
-	Time     time.Time `json:",omitzero"`
+	Time time.Time `json:",omitzero"`
+	// Clock says that Time is when the swarm was read. Otherwise it is only the last write.
+	Clock    bool      `json:",omitempty"`
 	Engine   string    `json:",omitempty"`
 	Settings *Settings `json:",omitempty"`
 }

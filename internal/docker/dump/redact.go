@@ -1,9 +1,11 @@
 package dump
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/api/types/volume"
@@ -134,6 +136,15 @@ func (r *redactor) serviceSpec(s translate.ServiceSpec) translate.ServiceSpec {
 func (r *redactor) taskSpec(s swarm.TaskSpec) swarm.TaskSpec {
 	kept := r.writer.WriteTaskSpec(r.reader.ReadTaskSpec(translate.TaskWithDefaults(s)))
 	kept.Runtime = s.Runtime
+	if c := s.ContainerSpec; c != nil && kept.ContainerSpec != nil {
+		// These say how long a task may take to start and to stop.
+		timers := *kept.ContainerSpec
+		timers.StopGracePeriod = translate.TaskWithDefaults(s).ContainerSpec.StopGracePeriod
+		if h := c.Healthcheck; h != nil {
+			timers.Healthcheck = &container.HealthConfig{Interval: h.Interval, Timeout: h.Timeout, StartPeriod: h.StartPeriod, Retries: h.Retries}
+		}
+		kept.ContainerSpec = &timers
+	}
 	if s.Resources != nil {
 		kept.Resources = &swarm.ResourceRequirements{Reservations: s.Resources.Reservations}
 	}
@@ -145,7 +156,7 @@ func (r *redactor) task(t swarm.Task) swarm.Task {
 		ID: t.ID, Meta: t.Meta, Spec: r.taskSpec(t.Spec), ServiceID: t.ServiceID, Slot: t.Slot, NodeID: t.NodeID,
 		DesiredState: t.DesiredState, JobIteration: t.JobIteration, Volumes: t.Volumes,
 		Status: swarm.TaskStatus{
-			Timestamp: t.Status.Timestamp, State: t.Status.State, Err: SchedulerSays(t),
+			Timestamp: t.Status.Timestamp, State: t.Status.State, Err: cmp.Or(SchedulerSays(t), string(FailureOf(&t))),
 			ContainerStatus: t.Status.ContainerStatus, PortStatus: t.Status.PortStatus,
 		},
 		NetworksAttachments: slices.Clone(t.NetworksAttachments),
