@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -187,11 +188,15 @@ func (e *Engine) Call(ctx context.Context, req spec.Request) (spec.Reply, error)
 	}
 	refusal := translate.Error{Status: errhttp.ToHTTP(err), Message: strings.TrimPrefix(err.Error(), "Error response from daemon: ")}
 	reply.Code, reply.Error = translate.ReadRefusal(refusal), refusal.Message
-	if reply.Code == spec.Unavailable || !isControl(req.Op) {
+	if reply.Code == spec.Unavailable || raftGaveUp.MatchString(refusal.Message) || !isControl(req.Op) {
 		return reply, run.Unsure(fmt.Sprintf("the engine could not %s: %s", req.Op, refusal.Message))
 	}
 	return reply, nil
 }
+
+// raftGaveUp matches the errors of a call that a slow or leaderless raft has not
+// answered. They come with the status of any internal error, and are no refusal.
+var raftGaveUp = regexp.MustCompile(`code = (DeadlineExceeded|Canceled)|context deadline exceeded|lost leader|does not have a leader`)
 
 func unreachable(err error) bool {
 	_, inTransport := errors.AsType[*url.Error](err)

@@ -84,6 +84,21 @@ func TestAWaitingNetworkIsReadThoughInspectDeniesIt(t *testing.T) {
 	assert.Equal(t, report.Pass, r.Scenarios[0].Verdict, r.Doubts)
 }
 
+func TestATimeoutInTheEngineIsNoRefusal(t *testing.T) {
+	t.Parallel()
+	for message, accused := range map[string]bool{"DeadlineExceeded desc = context deadline exceeded": false, "Internal desc = no": true} {
+		f := newEngine(t)
+		f.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			fails := strings.HasSuffix(r.URL.Path, "/secrets/create")
+			if fails {
+				http.Error(w, "rpc error: code = "+message, http.StatusInternalServerError)
+			}
+			return fails
+		}
+		assert.Equal(t, accused, len(check(t, f.open(t), nil, "secret create key").Findings) > 0, message)
+	}
+}
+
 func TestAnInterruptLeavesTheSwarmThatWasBeingMade(t *testing.T) {
 	t.Parallel()
 	ctx, interrupt := context.WithCancel(t.Context())

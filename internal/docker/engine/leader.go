@@ -34,7 +34,23 @@ func (e *Engine) changeLeader(ctx context.Context) error {
 	if err := e.amendNode(ctx, other, leader, func(s *swarm.NodeSpec) { s.Role = swarm.NodeRoleManager }); err != nil {
 		return err
 	}
-	return e.awaitManagers(ctx)
+	if err := e.awaitManagers(ctx); err != nil {
+		return err
+	}
+	return e.awaitQuorum(ctx, leader)
+}
+
+// awaitQuorum writes a node as it is, until that is committed. A manager that has
+// just joined answers reads before it has caught up with the log, and where the
+// quorum needs it, writes time out until then.
+func (e *Engine) awaitQuorum(ctx context.Context, node string) error {
+	return insist(ctx, func() error {
+		got, err := e.NodeInspect(ctx, node, client.NodeInspectOptions{})
+		if err == nil {
+			_, err = e.NodeUpdate(ctx, node, client.NodeUpdateOptions{Version: got.Node.Version, Spec: got.Node.Spec})
+		}
+		return err
+	})
 }
 
 // renewal is about how long a demoted node takes to get a worker's certificate.
