@@ -103,3 +103,11 @@ func readSwarm(cmd *cobra.Command, host string, paths []string) (*dump.Dump, err
 	}
 	return d, nil
 }
+
+// readFrom reads the swarm that --from names.
+func readFrom(cmd *cobra.Command, from []string) (*dump.Dump, error) {
+	if len(from) == 1 && dump.IsHost(from[0]) {
+		return readSwarm(cmd, from[0], nil)
+	}
+	return readSwarm(cmd, "", from)
+}

@@ -57,7 +57,10 @@ target could not be driven.`,
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(checkCommand(), runCommand(), verifyCommand(), rulesCommand(), serveCommand(), simulateCommand(), auditCommand(), exportCommand())
+	root.AddCommand(
+		checkCommand(), runCommand(), verifyCommand(), rulesCommand(), serveCommand(),
+		simulateCommand(), auditCommand(), planCommand(), guardCommand(), exportCommand(),
+	)
 
 	exit := conforms
 	if err := root.Execute(); err != nil && !errors.As(err, &exit) {

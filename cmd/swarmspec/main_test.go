@@ -26,7 +26,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"swarmspec": main, "faulty": serveFaulty})
+	testscript.Main(m, map[string]func(){"swarmspec": main, "faulty": serveFaulty, "api": callAPI})
 }
 
 // faulty is the reference implementation with a fault in removing a service,

@@ -3,104 +3,140 @@ package dryrun
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 
-	"github.com/swarmspec/swarmspec/internal/docker/audit"
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
-	"github.com/swarmspec/swarmspec/internal/docker/translate"
-	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// rest is a copy that has done all that it can.
+type rest struct {
+	*simulator.Snapshot
+	specs specs
+}
+
+func bringToRest(sim *simulator.Simulator, api http.Handler) (rest, error) {
+	if err := sim.Do("converge"); err != nil {
+		return rest{}, err
+	}
+	now := sim.Snapshot()
+	specs, err := readSpecs(api)
+	return rest{now, specs}, err
+}
+
+// Action is what becomes of an object.
+type Action string
+
+// Values of [Action].
+const (
+	Created Action = "created"
+	Removed Action = "removed"
+	Updated Action = "updated"
+)
+
+// Change is what would become of one object.
+type Change struct {
+	Kind   spec.Kind `json:"kind"`
+	Name   string    `json:"name"`
+	Action Action    `json:"action"`
+	// Fields names those of Docker's spec that change.
+	Fields []string   `json:"fields,omitempty"`
+	Tasks  TaskCounts `json:"tasks,omitzero"`
+	// Summary says all of it in words.
+	Summary string `json:"summary"`
+}
+
+func (c Change) String() string { return fmt.Sprintf("%s %s: %s", c.Kind, c.Name, c.Summary) }
+
 // account compares two states of a swarm at rest.
 type account struct {
 	before, after model.Cluster
-	translator    *translate.Translator
+	// Either of these may be nil, and then no fields are named.
+	oldSpecs, newSpecs specs
 }
 
-// Changes says in Docker's names how a swarm has changed, what is amiss first.
-func Changes(before, after model.State, t *translate.Translator) []string {
-	a := account{before.Cluster(), after.Cluster(), t}
-	services := a.services()
-	if len(services) == 0 {
-		services = []string{"no task is started, stopped or replaced"}
-	}
-	return slices.Concat(newWaits(before, after), shortages(before, after), services, a.nodes(), a.others())
+func compare(before, after rest) account {
+	return account{before.Cluster, after.Cluster, before.specs, after.specs}
 }
 
-func newWaits(before, after model.State) (lines []string) {
-	waited := map[spec.Ref]bool{}
-	for _, w := range model.Waiting(before) {
-		waited[w.Object] = true
+func (a account) changes() []Change {
+	changes := append([]Change{}, a.services()...)
+	for _, kind := range []spec.Kind{spec.KindNode, spec.KindNetwork, spec.KindSecret, spec.KindConfig, spec.KindVolume} {
+		changes = append(changes, a.others(kind)...)
 	}
-	c := after.Cluster()
-	type group struct{ service, cause string }
-	var groups []group
-	tasks := map[group][]string{}
-	for _, w := range model.Waiting(after) {
-		switch o, _ := c.Get(w.Object); {
-		case waited[w.Object]:
-		case o.Task == nil:
-			lines = append(lines, fmt.Sprintf("%s %s: WAITS: %s", w.Object.Kind, c.Name(w.Object), w.Cause))
+	settings := subject{kindSwarm, "settings"}
+	if fields := a.fields(settings); len(fields) > 0 {
+		changes = append(changes, Change{Kind: settings.kind, Name: settings.name, Action: Updated, Fields: fields, Summary: changed(fields)})
+	}
+	return changes
+}
+
+func (a account) fields(of subject) []string {
+	if a.oldSpecs[of] == nil || a.newSpecs[of] == nil {
+		return nil
+	}
+	return differences(a.oldSpecs[of], a.newSpecs[of])
+}
+
+func changed(fields []string) string {
+	if len(fields) == 0 {
+		return ""
+	}
+	return strings.Join(fields, ", ") + " changed"
+}
+
+func sentence(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+}
+
+// byName puts the removal of an object before the creation of its namesake.
+func byName(changes []Change) []Change {
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Compare(a.Name, b.Name) })
+	return changes
+}
+
+func (a account) others(kind spec.Kind) (changes []Change) {
+	add := func(o spec.Object, action Action, fields []string, summary string) {
+		if summary != "" {
+			changes = append(changes, Change{Kind: kind, Name: simulator.NameOf(o), Action: action, Fields: fields, Summary: summary})
+		}
+	}
+	for _, old := range a.before.List(kind) {
+		if _, kept := a.after.Get(old.Ref()); !kept {
+			add(old, Removed, nil, string(Removed))
+		}
+	}
+	for _, o := range a.after.List(kind) {
+		switch old, existed := a.before.Get(o.Ref()); {
+		case !existed:
+			add(o, Created, nil, string(Created))
+		case o.Node != nil:
+			fields := a.fields(subject{kind, string(o.Node.ID)})
+			add(o, Updated, fields, nodeChange(old.Node, o.Node, fields))
+		case o.Volume != nil && o.Volume.Spec.Availability != old.Volume.Spec.Availability:
+			add(o, Updated, []string{"Availability"}, "availability "+o.Volume.Spec.Availability.String())
 		default:
-			g := group{c.Name(spec.Ref{Kind: spec.KindService, ID: spec.ID(o.Task.Service)}), w.Cause}
-			if tasks[g] == nil {
-				groups = append(groups, g)
-			}
-			tasks[g] = append(tasks[g], c.Name(w.Object))
+			fields := a.fields(subject{kind, o.Name()})
+			add(o, Updated, fields, changed(fields))
 		}
 	}
-	for _, g := range groups {
-		lines = append(lines, fmt.Sprintf("service %s: %s LEFT WAITING (%s): %s", g.service, report.Count(len(tasks[g]), "task"), audit.Some(tasks[g]), g.cause))
-	}
-	slices.Sort(lines)
-	return lines
+	return byName(changes)
 }
 
-// shortages lists the networks that have lost room, and have under a tenth left.
-func shortages(before, after model.State) (lines []string) {
-	old, rooms := model.Rooms(before), model.Rooms(after)
-	for _, o := range after.Cluster().List(spec.KindNetwork) {
-		was, now := old[o.Network.ID], rooms[o.Network.ID]
-		if now.Free*10 < now.All && (now.Free < was.Free || was.All == 0) {
-			lines = append(lines, fmt.Sprintf("network %s: RUNS OUT, with %d of %d addresses free", o.Name(), now.Free, now.All))
-		}
+func nodeChange(old, n *spec.Node, fields []string) string {
+	var parts []string
+	if n.State != old.State {
+		parts = append(parts, n.State.String())
 	}
-	slices.Sort(lines)
-	return lines
-}
-
-func (a account) nodes() (lines []string) {
-	for old := range a.before.Nodes() {
-		say := func(what any) { lines = append(lines, fmt.Sprintf("node %s: %v", simulator.Hostname(old), what)) }
-		switch n := a.after.Node(old.ID); {
-		case n == nil:
-			say("removed")
-		case n.State != old.State:
-			say(n.State)
-		case n.Spec.Availability != old.Spec.Availability:
-			say("availability " + n.Spec.Availability.String())
-		case n.Spec != old.Spec:
-			say("role or labels changed")
-		}
+	if n.Spec.Availability != old.Spec.Availability {
+		parts = append(parts, "availability "+n.Spec.Availability.String())
 	}
-	slices.Sort(lines)
-	return lines
-}
-
-func (a account) others() (lines []string) {
-	onlyIn := func(one, other model.Cluster, kind spec.Kind, what string) {
-		for _, o := range one.List(kind) {
-			if _, inBoth := other.Get(o.Ref()); !inBoth {
-				lines = append(lines, fmt.Sprintf("%s %s: %s", kind, cmp.Or(o.Name(), string(o.Ref().ID)), what))
-			}
-		}
+	if n.Spec.Role != old.Spec.Role {
+		parts = append(parts, "role "+n.Spec.Role.String())
 	}
-	for _, kind := range []spec.Kind{spec.KindNetwork, spec.KindSecret, spec.KindConfig, spec.KindVolume} {
-		onlyIn(a.after, a.before, kind, "created")
-		onlyIn(a.before, a.after, kind, "removed")
-	}
-	slices.Sort(lines)
-	return lines
+	rest := slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return field == "Availability" || field == "Role" })
+	return sentence(append(parts, changed(rest))...)
 }

@@ -84,7 +84,7 @@ func TestOnlyWhatChangesIsNamed(t *testing.T) {
 		})
 		assert.Equal(t, `What changed:
   service net: removed; 1 task stopped
-  service pub: 1 task replaced (EndpointSpec, Env, Image changed); publishes 8090/tcp; no longer publishes 8080/tcp
+  service pub: EndpointSpec, Env, Image changed; 1 task replaced; publishes 8090/tcp; no longer publishes 8080/tcp
 `, told, form)
 	}
 }
@@ -103,7 +103,7 @@ func TestAnImageKeepsItsDigest(t *testing.T) {
 	told := tryOn(t, d, func(u user) {
 		u.update("web", func(s *swarm.ServiceSpec) { s.TaskTemplate.ContainerSpec.Image = "app" })
 	})
-	assert.Equal(t, "What changed:\n  no task is started, stopped or replaced\n", told)
+	assert.Equal(t, "What changed:\n  nothing\n", told)
 }
 
 func TestADrainMovesTasks(t *testing.T) {

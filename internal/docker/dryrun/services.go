@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -14,30 +13,63 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// services has a line for each service whose tasks or ports have changed.
-func (a account) services() (lines []string) {
-	say := func(s *spec.Service, parts ...string) {
-		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
-			lines = append(lines, fmt.Sprintf("service %s: %s", s.Spec.Name, strings.Join(parts, "; ")))
-		}
-	}
+// TaskCounts says what becomes of a service's tasks.
+type TaskCounts struct {
+	Started  int `json:"started,omitempty"`
+	Replaced int `json:"replaced,omitempty"`
+	// Moved tasks are replaced only in order to change their node.
+	Moved   int `json:"moved,omitempty"`
+	Stopped int `json:"stopped,omitempty"`
+}
+
+func (a account) services() (changes []Change) {
 	for old := range a.before.Services() {
 		if a.after.Service(old.ID) == nil {
-			say(old, "removed", tasks(len(placed(a.before, old.ID)), "stopped"))
+			stopped := len(placed(a.before, old.ID))
+			changes = append(changes, Change{
+				Kind: spec.KindService, Name: old.Spec.Name, Action: Removed,
+				Tasks: TaskCounts{Stopped: stopped}, Summary: sentence("removed", tasks(stopped, "stopped")),
+			})
 		}
 	}
 	for s := range a.after.Services() {
-		switch old := a.before.Service(s.ID); {
-		case old == nil:
-			say(s, "created", tasks(len(placed(a.after, s.ID)), "started"), ports(nil, s.Endpoint))
-		case !s.Spec.Mode.IsJob():
-			say(s, append(a.taskChanges(s.ID), ports(old.Endpoint, s.Endpoint), unfinished(old, s))...)
-		case s.Iteration != old.Iteration:
-			say(s, "the job runs again")
+		if c := a.service(s); c.Summary != "" {
+			changes = append(changes, c)
 		}
 	}
-	slices.Sort(lines)
-	return lines
+	return byName(changes)
+}
+
+func (a account) service(s *spec.Service) Change {
+	c, old := Change{Kind: spec.KindService, Name: s.Spec.Name, Action: Updated}, a.before.Service(s.ID)
+	switch {
+	case old == nil && s.Spec.Mode.IsJob():
+		c.Action, c.Summary = Created, "created; the job runs"
+		return c
+	case old == nil:
+		c.Action, c.Tasks.Started = Created, len(placed(a.after, s.ID))
+		c.Summary = sentence("created", tasks(c.Tasks.Started, "started"), ports(nil, s.Endpoint))
+		return c
+	}
+	c.Fields = a.fields(subject{c.Kind, c.Name})
+	if s.Spec.Mode.IsJob() {
+		if c.Summary = changed(c.Fields); s.Iteration != old.Iteration {
+			c.Summary = sentence("the job runs again", c.Summary)
+		}
+		return c
+	}
+
+	var route string
+	c.Tasks, route = a.taskChanges(s.ID)
+	why := changed(c.Fields)
+	if why != "" && c.Tasks == (TaskCounts{}) {
+		why += ", which replaces no task"
+	}
+	c.Summary = sentence(
+		why, tasks(c.Tasks.Replaced, "replaced"), tasks(c.Tasks.Moved, "moved "+route),
+		tasks(c.Tasks.Started, "started"), tasks(c.Tasks.Stopped, "stopped"), ports(old.Endpoint, s.Endpoint),
+	)
+	return c
 }
 
 // slot is a number or, in a global service, a node.
@@ -62,44 +94,35 @@ func placed(c model.Cluster, id spec.ServiceID) map[slot]*spec.Task {
 	return found
 }
 
-func (a account) taskChanges(id spec.ServiceID) []string {
+// taskChanges also says between which nodes tasks have moved.
+func (a account) taskChanges(id spec.ServiceID) (counts TaskCounts, route string) {
 	before, after := placed(a.before, id), placed(a.after, id)
-	var replaced, moved, started, stopped int
-	fields, from, to := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	from, to := map[string]bool{}, map[string]bool{}
+	samePorts := a.before.Service(id).Spec.Endpoint.Equal(a.after.Service(id).Spec.Endpoint)
 	for key, t := range after {
-		old := before[key]
-		if old == nil {
-			started++
-			continue
-		}
-		if old.ID == t.ID {
-			continue
-		}
-		differences := a.differences(old, t)
-		if old.Node != t.Node && (len(differences) == 0 || slices.Equal(differences, []string{"Placement"})) {
-			moved++
+		switch old := before[key]; {
+		case old == nil:
+			counts.Started++
+		case old.ID == t.ID:
+		case old.Node != t.Node && samePorts && sameButForPlacement(*old.Spec, *t.Spec):
+			counts.Moved++
 			from[a.before.Name(nodeRef(old.Node))], to[a.after.Name(nodeRef(t.Node))] = true, true
-			continue
-		}
-		replaced++
-		for _, field := range differences {
-			fields[field] = true
+		default:
+			counts.Replaced++
 		}
 	}
 	for key := range before {
 		if after[key] == nil {
-			stopped++
+			counts.Stopped++
 		}
 	}
-	why := ""
-	if len(fields) > 0 {
-		why = " (" + strings.Join(slices.Sorted(maps.Keys(fields)), ", ") + " changed)"
-	}
 	some := func(names map[string]bool) string { return audit.Some(slices.Sorted(maps.Keys(names))) }
-	return []string{
-		tasks(replaced, "replaced"+why), tasks(moved, "moved from "+some(from)+" to "+some(to)),
-		tasks(started, "started"), tasks(stopped, "stopped"),
-	}
+	return counts, "from " + some(from) + " to " + some(to)
+}
+
+func sameButForPlacement(a, b spec.TaskSpec) bool {
+	a.Placement = b.Placement
+	return a.Equal(&b)
 }
 
 func nodeRef(id spec.NodeID) spec.Ref { return spec.Ref{Kind: spec.KindNode, ID: spec.ID(id)} }
@@ -109,27 +132,6 @@ func tasks(n int, what string) string {
 		return ""
 	}
 	return report.Count(n, "task") + " " + what
-}
-
-// differences names the fields of Docker's spec in which two tasks differ, and
-// never their values.
-func (a account) differences(old, t *spec.Task) (fields []string) {
-	var compare func(x, y reflect.Value)
-	compare = func(x, y reflect.Value) {
-		for i := range x.NumField() {
-			switch name := x.Type().Field(i).Name; {
-			case name == "ContainerSpec":
-				compare(x.Field(i).Elem(), y.Field(i).Elem())
-			case !reflect.DeepEqual(x.Field(i).Interface(), y.Field(i).Interface()):
-				fields = append(fields, name)
-			}
-		}
-	}
-	compare(reflect.ValueOf(a.translator.WriteTaskSpec(old.Spec)), reflect.ValueOf(a.translator.WriteTaskSpec(t.Spec)))
-	if !a.before.Service(t.Service).Spec.Endpoint.Equal(a.after.Service(t.Service).Spec.Endpoint) {
-		fields = append(fields, "EndpointSpec")
-	}
-	return fields
 }
 
 func ports(before, after *spec.Endpoint) string {
@@ -151,16 +153,4 @@ func ports(before, after *spec.Endpoint) string {
 	onlyIn(after, before, "publishes ")
 	onlyIn(before, after, "no longer publishes ")
 	return strings.Join(parts, "; ")
-}
-
-func unfinished(old, s *spec.Service) string {
-	switch {
-	case s.Update == old.Update && s.Spec.Equal(&old.Spec):
-		return ""
-	case s.Update == spec.Updating, s.Update == spec.RollbackStarted:
-		return "its update does NOT FINISH"
-	case s.Update == spec.UpdatePaused, s.Update == spec.RollbackPaused:
-		return "its update is PAUSED"
-	}
-	return ""
 }
