@@ -1,4 +1,4 @@
-# A stack of many sorts of service, for ci/audit. Each variable changes one of them.
+# A stack of many sorts of service, for ci/audit and ci/plan. Each variable changes one of them.
 version: "3.9"
 x-quick: &quick
   image: busybox
