@@ -1,0 +1,89 @@
+package sweep_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/swarmspec/swarmspec/impl"
+	"github.com/swarmspec/swarmspec/internal/run"
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/scenario/sweep"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+func cases(t testing.TB, edit func(*spec.Hello)) ([]sweep.Case, spec.Hello) {
+	t.Helper()
+	system := impl.New()
+	hello, err := run.Hello(t.Context(), system)
+	require.NoError(t, err)
+	edit(&hello)
+	survey := sweep.NewSurvey(hello, 1)
+	_, err = run.Generated(t.Context(), system, hello, survey, run.Options{})
+	require.NoError(t, err)
+	return survey.Cases(), hello
+}
+
+func TestEachValueMeetsEachModeAndEvent(t *testing.T) {
+	all, _ := cases(t, func(*spec.Hello) {})
+	have, subjects := map[[3]string]bool{}, map[string]bool{}
+	for _, c := range all {
+		have[c.Factors()], subjects[c.Factors()[0]] = true, true
+	}
+	t.Log(len(all), "cases of", len(subjects), "subjects")
+	for _, mode := range []string{"replicated", "global", "replicated-job", "global-job"} {
+		for _, event := range []string{"update", "rollback", "removal", "crash", "drain", "lost node", "leader change"} {
+			for _, flag := range []string{"--restart-condition none", "--restart-max-attempts 18446744073709551615"} {
+				assert.True(t, have[[3]string{"service create web " + flag, mode, event}], "%s, %s, %s", flag, mode, event)
+			}
+		}
+	}
+
+	for _, c := range all[:len(subjects)] {
+		delete(subjects, c.Factors()[0])
+	}
+	assert.Empty(t, subjects, "each subject has one case before any has two")
+}
+
+func TestAnObjectMeetsWhatCanHappenToItsKind(t *testing.T) {
+	all, _ := cases(t, func(*spec.Hello) {})
+	for _, c := range all {
+		if f := c.Factors(); strings.Contains(f[0], "--topology-required") && f[2] == "volume update data --availability drain" {
+			return
+		}
+	}
+	assert.Fail(t, "no volume with a topology is drained")
+}
+
+func TestCasesCanBeSavedAndTheReferencePassesThem(t *testing.T) {
+	all, hello := cases(t, func(*spec.Hello) {})
+	system := impl.New()
+	for i := 0; i < len(all); i += 13 {
+		s := all[i].Scenario()
+		saved, err := scenario.Parse("", []byte(s.String()))
+		require.NoError(t, err, s.String())
+		require.Equal(t, s.String(), saved.String())
+		if i%20 == 0 {
+			result, err := run.Scenario(t.Context(), system, hello, s, run.Options{})
+			require.NoError(t, err)
+			require.Empty(t, result.Violations, s.String())
+		}
+	}
+}
+
+func TestAPartialTargetGetsOnlyWhatItDeclares(t *testing.T) {
+	all, hello := cases(t, func(h *spec.Hello) { h.Areas, h.Abilities = []spec.Area{spec.AreaPorts}, nil })
+	require.NotEmpty(t, all)
+	for _, c := range all {
+		areas, abilities := c.Scenario().Lacks(hello)
+		require.Zero(t, len(areas)+len(abilities), c.Scenario().String())
+	}
+}
+
+func BenchmarkSurvey(b *testing.B) {
+	for b.Loop() {
+		cases(b, func(*spec.Hello) {})
+	}
+}
