@@ -15,6 +15,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/impl"
 	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/campaign"
 	"github.com/swarmspec/swarmspec/spec"
 	"github.com/swarmspec/swarmspec/testdata/scenarios"
@@ -75,8 +76,8 @@ func TestTheReferencePassesOrGetsAHintWhateverPartOfItIsDeclared(t *testing.T) {
 		if len(hello.Areas) == 0 || wire.CheckReply(&spec.Reply{ID: 1, Hello: &hello}) != nil {
 			continue
 		}
-		opts := campaign.Options{
-			Target: campaign.Trusted(func() spec.System { return partial{impl.New(), hello} }),
+		opts := search.Options{
+			Target: search.Trusted(func() spec.System { return partial{impl.New(), hello} }),
 			Suite:  suite, Runs: 1, Seed: uint64(bits), Strict: true, Partial: true,
 			StopAt: func(spec.RuleID) bool { return false }, // Nothing is shrunk.
 		}

@@ -27,7 +27,9 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search/gate"
 	"github.com/swarmspec/swarmspec/internal/search/known"
 	"github.com/swarmspec/swarmspec/spec"
 	"github.com/swarmspec/swarmspec/testdata/scenarios"
@@ -95,8 +97,8 @@ func Compare[S, B spec.System](ctx context.Context, newSystem func() S, newBasel
 	if newBaseline == nil {
 		return errors.New("newBaseline is nil")
 	}
-	settings.Baseline = campaign.Guarded(func() spec.System { return newBaseline() })
-	return errorOf(campaign.Check(ctx, settings))
+	baseline := search.Guarded(func() spec.System { return newBaseline() })
+	return errorOf(gate.Check(ctx, gate.Options{Options: settings, Baseline: baseline}))
 }
 
 // Run runs scenario files, and those in folders, once each and as they are
@@ -110,33 +112,33 @@ func Run[S spec.System](ctx context.Context, newSystem func() S, opts Options, p
 	if len(paths) == 0 {
 		return errors.New("no scenario file is named")
 	}
-	if settings.Suite, err = campaign.Load(paths...); err != nil {
+	if settings.Suite, err = search.Load(paths...); err != nil {
 		return err
 	}
-	return errorOf(campaign.Replay(ctx, settings, 1, nil))
+	return errorOf(search.Replay(ctx, settings, 1, nil))
 }
 
-func campaignFor[S spec.System](newSystem func() S, opts Options) (campaign.Options, error) {
+func campaignFor[S spec.System](newSystem func() S, opts Options) (search.Options, error) {
 	suite := scenarios.All()
 	if opts.Scenarios != "" {
-		own, err := campaign.Load(opts.Scenarios)
+		own, err := search.Load(opts.Scenarios)
 		if err != nil {
-			return campaign.Options{}, err
+			return search.Options{}, err
 		}
 		suite = append(own, suite...)
 	}
-	runs := campaign.DefaultRuns
+	runs := search.DefaultRuns
 	if opts.Duration > 0 {
-		runs = campaign.Unlimited
+		runs = search.Unlimited
 	}
 	settings, err := commonSettings(newSystem, opts, suite)
 	settings.Workers = cmp.Or(opts.Workers, runtime.GOMAXPROCS(0))
-	settings.Runs = max(0, min(cmp.Or(opts.Runs, runs), campaign.Unlimited))
+	settings.Runs = max(0, min(cmp.Or(opts.Runs, runs), search.Unlimited))
 	settings.Seed, settings.Duration = opts.Seed, opts.Duration
 	return settings, err
 }
 
-func commonSettings[S spec.System](newSystem func() S, opts Options, suite []scenario.Scenario) (campaign.Options, error) {
+func commonSettings[S spec.System](newSystem func() S, opts Options, suite []scenario.Scenario) (search.Options, error) {
 	accepted, err := known.Parse("Options.Known", []byte(opts.Known), known.VocabularyOf(suite))
 	switch {
 	case newSystem == nil:
@@ -148,8 +150,8 @@ func commonSettings[S spec.System](newSystem func() S, opts Options, suite []sce
 	case opts.Duration < 0:
 		err = errors.New("Options.Duration is negative")
 	}
-	return campaign.Options{
-		Target:  campaign.Guarded(func() spec.System { return newSystem() }),
+	return search.Options{
+		Target:  search.Guarded(func() spec.System { return newSystem() }),
 		Timeout: opts.Timeout,
 		Suite:   suite,
 		Strict:  opts.Strict,

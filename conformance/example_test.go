@@ -35,7 +35,6 @@ func ExampleCheck_violation() {
 	fmt.Println(errors.Is(err, conformance.ErrViolation))
 	fmt.Println(strings.Contains(err.Error(), `
     service create web
-    service update web
     service rollback web
 `))
 	// Output:

@@ -15,6 +15,8 @@ type Reply struct {
 	Revision Revision      `json:"revision,omitempty"`
 
 	Hello *Hello `json:"hello,omitempty"`
+	// Change may come with a Hello.
+	Change *Diff `json:"change,omitempty"`
 	// Objects is the result of a list, or the one object of a create, get or
 	// update.
 	Objects []Object `json:"objects,omitempty"`
@@ -22,6 +24,27 @@ type Reply struct {
 	// More says that notices were held back to keep the reply short. The
 	// tester then polls until it has them all, before any other call.
 	More bool `json:"more,omitempty"`
+}
+
+// Diff is how a system's source differs from that of the build which it is
+// compared with. A gate aims its runs at the changed blocks.
+type Diff struct {
+	// Blocks are the same in every reply, but for their counts.
+	Blocks []Block `json:"blocks,omitempty"`
+	// Unmeasured are changed files of the system that have no changed statement.
+	Unmeasured []string `json:"unmeasured,omitempty"`
+	// Outside are changed files or folders that are no part of the system.
+	Outside []string `json:"outside,omitempty"`
+}
+
+// Block is a stretch of changed lines that run together.
+type Block struct {
+	File string `json:"file"`
+	// First and Last are line numbers, from 1.
+	First int `json:"first"`
+	Last  int `json:"last"`
+	// Count is how often it has run since the process started.
+	Count uint64 `json:"count"`
 }
 
 // Code says why a request was refused.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search/gate"
 	"github.com/swarmspec/swarmspec/internal/search/known"
 	"github.com/swarmspec/swarmspec/spec"
 	"github.com/swarmspec/swarmspec/testdata/scenarios"
@@ -39,15 +43,17 @@ func checkCommand() *cobra.Command {
 TARGET is a program that speaks the stdio protocol. Without one, the reference
 implementation runs in this process.`,
 		Example: "  swarmspec check\n  swarmspec check --duration 60s --area ports,addr -- ./my-swarm\n" +
-			"  swarmspec check --strict --duration 60s --baseline ./before -- ./after",
+			"  swarmspec check --strict --baseline ./before -- ./after",
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
 	flags.Uint64Var(&c.Seed, "seed", 1, "draw the random runs from seed `N`")
-	flags.IntVar(&c.Runs, "runs", campaign.DefaultRuns, "make `N` random runs; 0 for the bundled scenarios alone")
+	flags.IntVar(&c.Runs, "runs", search.DefaultRuns,
+		fmt.Sprintf("make `N` random runs, by default %d with --baseline; 0 for the bundled scenarios alone", gate.DefaultRuns))
 	flags.DurationVar(&c.Duration, "duration", 0, "make random runs for time `D`, such as 90s or 10m")
 	flags.StringSliceVar(&c.areas, "area", nil, "aim the runs at a `LIST` of rule prefixes; every rule is still judged")
 	flags.BoolVar(&c.suite, "suite", true, "run the bundled scenarios; --suite=false for random runs alone")
+	flags.BoolVar(&c.Sweep, "sweep", false, "run every small case before the random runs, which takes minutes")
 	flags.StringArrayVar(&c.scenarios, "scenarios", nil, "also run the scenario file at `PATH`, or all in that folder; may be repeated")
 	flags.IntVar(&c.Clients, "clients", 0, "let `N` clients act at once in every random run (default: a few, in one run of ten)")
 	c.addAcceptingFlags(cmd)
@@ -88,17 +94,24 @@ func (c *checking) run(cmd *cobra.Command, args []string) error {
 	defer runtime.KeepAlive(ballast(c.Workers))
 	bar := newProgress(c.Duration)
 	c.Progress = bar.update
-	r := campaign.Check(ctx, c.Options)
+	r := c.check(ctx)
 	bar.clear()
 
 	var listed error
 	if r.Runs > 0 {
 		listed = writeFile(c.writeKnown, func(w io.Writer) error {
-			_, err := io.WriteString(w, c.listed.With(campaign.Accept(slices.Concat(c.listed.List, c.Known), r)))
+			_, err := io.WriteString(w, c.listed.With(search.Accept(slices.Concat(c.listed.List, c.Known), r)))
 			return err
 		})
 	}
 	return unlessLost(cmd, c.finish(cmd, r), listed)
+}
+
+func (c *checking) check(ctx context.Context) *report.Report {
+	if c.Baseline != nil {
+		return gate.Check(ctx, c.Options)
+	}
+	return campaign.Check(ctx, c.Options.Options)
 }
 
 // ballast is memory that is never touched. Runs make much garbage and keep
@@ -109,23 +122,25 @@ func ballast(workers int) []byte { return make([]byte, min(workers, 8)*32<<20) }
 func (c *checking) checkNumbers(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	switch {
-	case c.Runs < 0 || c.Runs >= campaign.Unlimited:
-		return fmt.Errorf("--runs must be from 0 to %d", campaign.Unlimited-1)
+	case c.Runs < 0 || c.Runs >= search.Unlimited:
+		return fmt.Errorf("--runs must be from 0 to %d", search.Unlimited-1)
 	case given("duration") && c.Duration <= 0:
 		return errors.New("--duration must be positive")
 	case given("clients") && (c.Clients < 1 || c.Clients > scenario.MaxClients):
 		return fmt.Errorf("--clients must be from 1 to %d", scenario.MaxClients)
 	case given("workers") && (c.Workers < 1 || c.Workers > mostWorkers):
 		return fmt.Errorf("--workers must be from 1 to %d", mostWorkers)
-	case c.Runs == 0 && !c.suite && len(c.scenarios) == 0:
+	case c.Runs == 0 && !c.suite && !c.Sweep && len(c.scenarios) == 0:
 		return errors.New("--runs 0 and --suite=false leave nothing to run")
 	}
 	switch {
 	case given("runs"):
 	case given("duration"):
-		c.Runs = campaign.Unlimited
+		c.Runs = search.Unlimited
 	case given("docker"):
 		c.Runs = engineRuns
+	case given("baseline"):
+		c.Runs = gate.DefaultRuns
 	}
 	if !given("workers") {
 		c.Workers = runtime.GOMAXPROCS(0)
@@ -166,7 +181,7 @@ func (c *checking) pickRules() error {
 }
 
 func (c *checking) load() error {
-	own, err := campaign.Load(c.scenarios...)
+	own, err := search.Load(c.scenarios...)
 	if err != nil {
 		return err
 	}
@@ -175,7 +190,8 @@ func (c *checking) load() error {
 		byTurns(bundled)
 	}
 	all := slices.Concat(own, bundled)
-	c.Suite, c.Partial = own, !c.suite && c.Runs == 0
+	c.Suite, c.Partial = own, !c.suite && c.Runs == 0 && !c.Sweep
+	c.Listing = c.writeKnown != ""
 	if c.suite {
 		c.Suite = all
 	}

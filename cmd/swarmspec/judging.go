@@ -16,13 +16,15 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/docker/engine"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search"
+	"github.com/swarmspec/swarmspec/internal/search/gate"
 	"github.com/swarmspec/swarmspec/internal/search/known"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 // judging is what check, run and verify have in common.
 type judging struct {
-	campaign.Options
+	gate.Options
 	json, table     bool
 	junit, html     string
 	baseline, known string
@@ -43,16 +45,17 @@ func (j *judging) addFlags(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 }
 
-// addAcceptingFlags adds the two ways to accept old faults.
+// addAcceptingFlags adds the ways to accept old faults.
 func (j *judging) addAcceptingFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&j.baseline, "baseline", "", "report only what the target does wrong and the target `'CMD ARGS'` does not")
+	cmd.Flags().StringArrayVar(&j.Accept, "accept", nil, "with --baseline, accept the finding with this `NAME`; may be repeated")
 	cmd.Flags().StringVar(&j.known, "known", "", "accept the failures listed in `FILE`")
 }
 
 // takeBaseline comes after takeTarget, whose replay command it extends.
 func (j *judging) takeBaseline(cmd *cobra.Command) error {
-	if !cmd.Flags().Changed("baseline") {
-		return nil
+	if err := j.checkAccepted(cmd); err != nil || !cmd.Flags().Changed("baseline") {
+		return err
 	}
 	parser := shellwords.NewParser()
 	argv, err := parser.Parse(j.baseline)
@@ -68,10 +71,24 @@ func (j *judging) takeBaseline(cmd *cobra.Command) error {
 		// The reference implementation would pass against any baseline.
 		return errors.New("--baseline needs a target to compare it with: add -- TARGET")
 	}
-	j.Baseline, j.commands = campaign.Command(argv), append(j.commands, argv...)
+	j.Baseline, j.commands = search.Command(argv), append(j.commands, argv...)
 	replay := j.Replay
 	j.Replay = func(path string, times int) string {
 		return strings.Replace(replay(path, times), " run ", " run --baseline "+shellescape.Quote(j.baseline)+" ", 1)
+	}
+	return nil
+}
+
+func (j *judging) checkAccepted(cmd *cobra.Command) error {
+	for i, name := range j.Accept {
+		j.Accept[i] = strings.ToLower(strings.TrimSpace(name))
+		rule, _, _ := strings.Cut(j.Accept[i], "/")
+		if _, ok := spec.LookupRule(spec.RuleID(rule)); !ok {
+			return fmt.Errorf("--accept %.80q: want a finding's name as the report gives it, which begins with a rule", name)
+		}
+		if !cmd.Flags().Changed("baseline") {
+			return errors.New("--accept needs --baseline; without one, use --known")
+		}
 	}
 	return nil
 }

@@ -9,19 +9,19 @@ import (
 	"golang.org/x/term"
 
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search"
 )
 
 // progress draws a bar on stderr, if that is a terminal. It draws on its own
 // clock, so a slow terminal holds up no worker and a slow target stalls no bar.
 type progress struct {
-	latest        atomic.Pointer[campaign.Progress]
+	latest        atomic.Pointer[search.Progress]
 	done, cleared chan struct{}
 }
 
 func newProgress(duration time.Duration) *progress {
 	p := &progress{done: make(chan struct{}), cleared: make(chan struct{})}
-	p.update(campaign.Progress{})
+	p.update(search.Progress{})
 	go func() {
 		defer close(p.cleared)
 		if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb" {
@@ -31,7 +31,7 @@ func newProgress(duration time.Duration) *progress {
 	return p
 }
 
-func (p *progress) update(now campaign.Progress) { p.latest.Store(&now) }
+func (p *progress) update(now search.Progress) { p.latest.Store(&now) }
 
 func (p *progress) clear() {
 	close(p.done)

@@ -12,7 +12,8 @@ import (
 	"github.com/swarmspec/swarmspec/internal/run"
 	"github.com/swarmspec/swarmspec/internal/run/history"
 	"github.com/swarmspec/swarmspec/internal/scenario"
-	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search"
+	"github.com/swarmspec/swarmspec/internal/search/gate"
 	"github.com/swarmspec/swarmspec/internal/search/known"
 )
 
@@ -53,7 +54,7 @@ func (r *running) run(cmd *cobra.Command, args []string) error {
 	}
 	errs := []error{r.checkDockerFlags(cmd), r.takeBaseline(cmd), r.loadKnown(known.VocabularyOf(nil)), r.prepare(cmd, files)}
 	for _, file := range files {
-		loaded, err := campaign.Load(file)
+		loaded, err := search.Load(file)
 		r.Suite, errs = append(r.Suite, loaded...), append(errs, explainMixUp(file, err))
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -66,11 +67,14 @@ func (r *running) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer release()
-	var show campaign.Show
+	var show search.Show
 	if !r.json {
 		show = func(s scenario.Scenario) func(run.Progress) { return r.transcript.Follow(cmd.OutOrStdout(), s) }
 	}
-	return r.finish(cmd, campaign.Replay(ctx, r.Options, r.repeat, show))
+	if r.Baseline != nil {
+		return r.finish(cmd, gate.Replay(ctx, r.Options, r.repeat, show))
+	}
+	return r.finish(cmd, search.Replay(ctx, r.Options.Options, r.repeat, show))
 }
 
 // explainMixUp adds to the error of a file that is no scenario what it may be instead.

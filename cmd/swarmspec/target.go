@@ -10,7 +10,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/impl"
 	"github.com/swarmspec/swarmspec/internal/run/stdio"
-	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -22,13 +22,13 @@ func (j *judging) addTargetFlags(cmd *cobra.Command) {
 // before it.
 func (j *judging) takeTarget(cmd *cobra.Command, args []string) ([]string, error) {
 	var command []string
-	j.Target = campaign.Trusted(func() spec.System { return impl.New() })
+	j.Target = search.Trusted(func() spec.System { return impl.New() })
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		if args, command = args[:dash], args[dash:]; len(command) == 0 {
 			// Likely an unset variable. Testing the reference instead would pass.
 			return nil, errors.New("no target follows --")
 		}
-		j.Target, j.commands = campaign.Command(command), slices.Clip(command)
+		j.Target, j.commands = search.Command(command), slices.Clip(command)
 	}
 	if j.Timeout <= 0 {
 		return nil, errors.New("--timeout must be positive")

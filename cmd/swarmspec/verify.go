@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search"
 )
 
 func verifyCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func verifyCommand() *cobra.Command {
 			}
 			ctx, stop := interruptible(cmd)
 			defer stop()
-			r, err := campaign.Verify(ctx, j.Options, paths)
+			r, err := search.Verify(ctx, j.Options.Options, paths)
 			if err != nil && len(r.Findings) == 0 {
 				return err
 			}

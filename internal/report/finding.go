@@ -12,8 +12,10 @@ type Finding struct {
 	Rule    spec.RuleID `json:"rule"`
 	Level   spec.Level  `json:"level"`
 	Verdict Verdict     `json:"verdict"`
-	Detail  string      `json:"detail"`
-	Steps   int         `json:"steps"`
+	// Name is the rule and the kind of its violation, by which a gate can accept it.
+	Name   string `json:"name,omitempty"`
+	Detail string `json:"detail"`
+	Steps  int    `json:"steps"`
 	// Scenario, History and Page are paths. Page is porcupine's.
 	Scenario string `json:"scenario"`
 	History  string `json:"history"`
@@ -33,6 +35,8 @@ type Finding struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Known is the reason for which a known-failure list accepts it.
 	Known string `json:"known,omitempty"`
+	// Undecided says why it cannot be told whether it is new since the baseline.
+	Undecided string `json:"undecided,omitempty"`
 	// Compared is set if there is a baseline.
 	Compared *Comparison `json:"compared,omitempty"`
 
@@ -62,6 +66,9 @@ func (c Comparison) String() string {
 		c.Target.Broke, Count(c.Target.Runs, "run"), c.Baseline.Broke, c.Baseline.Runs)
 }
 
+// neverReplayed reports whether it was run again, and did not show.
+func (f Finding) neverReplayed() bool { return f.Replays > 0 && f.Reproduced == 0 }
+
 // Sentence is the text of the finding's rule.
 func (f Finding) Sentence() string {
 	rule, _ := spec.LookupRule(f.Rule)
@@ -76,6 +83,12 @@ func (f Finding) Remarks() []string {
 	}
 	if f.Compared != nil {
 		remarks = append(remarks, f.Compared.String())
+	}
+	if f.Undecided != "" {
+		remarks = append(remarks, "It cannot be told whether this is new: "+f.Undecided+".")
+	}
+	if f.Compared != nil && f.Known == "" {
+		remarks = append(remarks, "If it is old or meant, accept it with: --accept "+f.Name)
 	}
 	if f.Origin != "" {
 		remarks = append(remarks, fmt.Sprintf("Seen in %s, first in %s.", Count(max(1, f.Seen), "run"), f.Origin))

@@ -43,6 +43,8 @@ type Report struct {
 	Findings  []Finding  `json:"findings"`
 	// Baseline is set if the target was compared with one. Findings are then new.
 	Baseline *Baseline `json:"baseline,omitempty"`
+	// Change is set if the target also knows what was changed in it.
+	Change *Change `json:"change,omitempty"`
 	// Unmatched are the entries for rules in a known-failure list that no finding fits.
 	Unmatched []string `json:"unmatched,omitempty"`
 	// Doubts are the reasons why this cannot be a pass.
@@ -175,12 +177,21 @@ func (r *Report) Conclude() {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		f.Level, f.Verdict = r.Rule(f.Rule).Level, r.Weigh(f.Rule)
-		if f.Known != "" {
+		switch {
+		case f.Known != "":
 			f.Verdict = Known
+		case f.Undecided != "" && f.Verdict == Fail:
+			f.Verdict = Inconclusive
+			r.Doubt("it cannot be told whether %s is new", f.Name)
 		}
 	}
 	rank := func(f Finding) int {
-		return slices.Index([]Verdict{Fail, Warn, Known}, f.Verdict)*len(position) + position[f.Rule]
+		group := 2 * slices.Index([]Verdict{Fail, Inconclusive, Warn, Known}, f.Verdict)
+		// A reader can do least with one that does not show again.
+		if f.neverReplayed() {
+			group++
+		}
+		return group*len(position) + position[f.Rule]
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return rank(a) - rank(b) })
 
@@ -269,7 +280,7 @@ func (r *Report) Summary() string {
 	for _, kind := range []struct {
 		verdict Verdict
 		noun    string
-	}{{Fail, adjective + "failure"}, {Warn, adjective + "warning"}, {Known, "known failure"}} {
+	}{{Fail, adjective + "failure"}, {Inconclusive, "undecided finding"}, {Warn, adjective + "warning"}, {Known, "known failure"}} {
 		if n := r.count(kind.verdict); n > 0 {
 			parts = append(parts, Count(n, kind.noun))
 		}

@@ -60,6 +60,9 @@ func (r *Report) Comparison() (lines []string) {
 	if rules > 0 {
 		lines = append(lines, fmt.Sprintf("Old faults, which the baseline has too: %s of %s.", Count(times, "violation"), Count(rules, "rule")))
 	}
+	if r.Change != nil {
+		lines = append(lines, r.Change.paragraphs()...)
+	}
 	return append(lines, fmt.Sprintf("Baseline: %s. The chance of a false alarm is under 1 in %.0f.",
 		cmp.Or(oneLine(r.Baseline.Name), "unnamed"), 1/r.Baseline.FalseAlarm))
 }
@@ -122,17 +125,21 @@ func (r *Report) writeSkipped(b *strings.Builder) {
 }
 
 // writeFindings tells a campaign's first few of each rule in full. The others are
-// often the same fault by another road, and are left to their files.
+// often the same fault by another road, and are left to their files. So is one that
+// never showed again, unless there is nothing better to tell.
 func (r *Report) writeFindings(b *strings.Builder) {
 	const mostInFull = 2
 	told := map[spec.RuleID]int{}
 	for _, f := range r.Findings {
-		if told[f.Rule] >= mostInFull && f.Verdict != Known && f.Origin != "" && f.Scenario != "" {
+		switch filed := f.Origin != "" && f.Scenario != "" && f.Compared == nil; {
+		case f.Verdict == Known:
+			b.WriteString(f.text(false) + "\n")
+		case filed && f.neverReplayed() && len(told) > 0:
+			fmt.Fprintf(b, "%s, in none of %s: %s\n  %s\n\n", f.heading(), Count(f.Replays, "replay"), hang(f.History), hang(f.Detail))
+		case filed && told[f.Rule] >= mostInFull:
 			fmt.Fprintf(b, "%s, also in %s: %s\n  %s\n\n", f.heading(), Count(f.Steps, "step"), hang(f.Scenario), hang(f.Detail))
-			continue
-		}
-		b.WriteString(f.text(told[f.Rule] > 0) + "\n")
-		if f.Verdict != Known {
+		default:
+			b.WriteString(f.text(told[f.Rule] > 0) + "\n")
 			told[f.Rule]++
 		}
 	}

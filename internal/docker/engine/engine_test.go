@@ -19,7 +19,7 @@ import (
 	"github.com/swarmspec/swarmspec/internal/docker/engine"
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/run"
-	"github.com/swarmspec/swarmspec/internal/search/campaign"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -244,7 +244,7 @@ func TestAnEngineThatWillNotDoIsToldWhy(t *testing.T) {
 func TestFindingsOutliveTheDaemon(t *testing.T) {
 	t.Parallel()
 	f := newEngine(t, sharedVIP)
-	r := check(t, f.open(t), func(campaign.Progress) { f.Close() }, shop, shop)
+	r := check(t, f.open(t), func(search.Progress) { f.Close() }, shop, shop)
 	assert.Equal(t, []spec.RuleID{spec.RuleAddrUnique}, broken(r))
 	require.Len(t, r.Doubts, 1)
 	assert.Contains(t, r.Doubts[0], "stopped answering")

@@ -20,6 +20,7 @@ import (
 	"github.com/swarmspec/swarmspec/internal/docker/engine"
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/campaign"
 	"github.com/swarmspec/swarmspec/simulate"
 	"github.com/swarmspec/swarmspec/spec"
@@ -109,9 +110,9 @@ func (f *fakeEngine) open(t *testing.T, without ...string) *engine.Engine {
 
 // check runs scenarios as `swarmspec check --strict --runs 0` does, and leaves
 // the engine as the last of them did.
-func check(t *testing.T, sys spec.System, progress func(campaign.Progress), texts ...string) *report.Report {
+func check(t *testing.T, sys spec.System, progress func(search.Progress), texts ...string) *report.Report {
 	t.Helper()
-	opts := campaign.Options{Strict: true, Partial: true, Progress: progress}
+	opts := search.Options{Strict: true, Partial: true, Progress: progress}
 	opts.Target = func(context.Context, time.Duration) (spec.System, error) { return struct{ spec.System }{sys}, nil }
 	for _, text := range texts {
 		s, err := scenario.Parse("scenario.swarm", []byte(text))

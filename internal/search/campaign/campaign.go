@@ -1,116 +1,98 @@
-// Package campaign runs many scenarios on a target and boils what goes wrong
+// Package campaign runs many scenarios on one target and boils what goes wrong
 // down to a few findings.
 //
-// Each violation is a suspect, and waits in the triage of its rule. A trial
-// looks into one suspect: it shrinks it and, if there is a baseline, first makes
-// sure that the builds differ (baseline.go, rates.go). What remains is a finding.
+// Each violation is a suspect, and waits in the triage of its symptom. A faulty
+// target may break a rule in most runs, so the triage has only one suspect of
+// each symptom shrunk, and counts the others (triage.go).
 //
 // Workers make runs in any order, but outcomes are counted in the order of the
-// runs, and each rule's suspects are looked into one at a time, in that order,
-// on a budget that is counted in runs rather than seconds. So a target that
-// repeats itself gets the same report whatever the number of workers.
-//
-// A campaign with a duration cannot promise that, and may not have the time for
-// everything. It spends at least half of it on new runs, once every rule that
-// broke has a good finding, and looks into the most promising suspects first.
+// runs, and each symptom's suspects are looked into one at a time, in that order.
+// So a target that repeats itself gets the same report whatever the number of
+// workers. A campaign with a duration cannot promise that, and may not have the
+// time to shrink everything (examine.go).
 package campaign
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
-	"github.com/swarmspec/swarmspec/internal/scenario"
-	"github.com/swarmspec/swarmspec/spec"
+	"github.com/swarmspec/swarmspec/internal/scenario/sweep"
+	"github.com/swarmspec/swarmspec/internal/search"
 )
 
-const (
-	// lead is how far workers may get ahead of a slow run.
-	lead = 2048
-	// mostHangs in a row end a campaign, which would spend its time waiting.
-	mostHangs = 3
-)
-
-// These end a campaign early, and are no reason for doubt.
-var (
-	errTimeUp = errors.New("time is up")
-	errFound  = errors.New("a finding ends the campaign")
-)
+// lead is how far workers may get ahead of a slow run.
+const lead = 2048
 
 type campaign struct {
-	Options
-	hello    spec.Hello
-	files    *folder
-	suite    int       // how many of the runs are written scenarios
+	*search.Ledger
+	suite    int // how many of the runs are written scenarios
+	small    []sweep.Case
 	deadline time.Time // when runs stop being handed out, if ever
 	abort    context.CancelCauseFunc
 
 	mu      sync.Mutex
 	changed sync.Cond
-	report  *report.Report
 	// Runs before counted are in the report. Those from there to next are being
 	// made, or wait in early for their turn. None is made from end on.
 	counted, next, end int
-	early              map[int]outcomes
-	written            []*outcome
+	early              map[int]*search.Outcome
+	done               search.Work
 	triages            []*triage
-	// onTarget and onBaseline count the runs in which each had a symptom.
-	onTarget, onBaseline map[symptom]int
-	busy, hangs, idle    int
-	stopped              bool
+	busy               int
+	stopped            bool
 	// running and examining add up the workers' time.
 	running, examining time.Duration
 }
 
 // Check runs a campaign until it is complete or ctx is done. A target that
 // cannot be driven makes the report inconclusive; what was found is kept.
-func Check(ctx context.Context, opts Options) *report.Report {
-	opts.Timeout = cmp.Or(opts.Timeout, stdio.DefaultTimeout)
-	c := &campaign{
-		Options: opts, report: report.New(opts.Strict), files: newFolder(opts),
-		early: map[int]outcomes{}, onTarget: map[symptom]int{}, onBaseline: map[symptom]int{},
-	}
+func Check(ctx context.Context, opts search.Options) *report.Report {
+	c := &campaign{Ledger: search.NewLedger(opts), early: map[int]*search.Outcome{}}
 	c.changed.L = &c.mu
-	c.suite = c.Shard.share(len(c.Suite))
-	c.end = c.suite + c.Shard.share(c.Runs)
-	if c.Runs > 0 {
-		c.report.Seed = &c.Seed
-	}
 	ctx, c.abort = context.WithCancelCause(ctx)
 	defer c.abort(nil)
 
-	first := newWorker(opts, c.files)
-	if err := c.meet(ctx, first); err != nil {
+	first := c.NewBuild(c.Target)
+	if err := c.prepare(ctx, first); err != nil {
 		c.abort(err)
 	}
 	if c.Duration > 0 {
 		c.deadline = time.Now().Add(c.Duration)
-		defer time.AfterFunc(c.Duration+max(c.margin(), c.overtime()), func() { c.abort(errTimeUp) }).Stop()
+		defer time.AfterFunc(c.Duration+c.margin(), func() { c.abort(search.ErrTimeUp) }).Stop()
 	}
 	var workers sync.WaitGroup
 	closed := make([]error, max(1, c.Workers))
 	for i := range closed {
-		w := first
+		b := first
 		if i > 0 {
-			w = newWorker(opts, c.files)
+			b = c.NewBuild(c.Target)
 		}
 		workers.Go(func() {
-			c.work(ctx, w)
-			closed[i] = w.close()
+			c.work(ctx, b)
+			closed[i] = b.Close()
 		})
 	}
 	workers.Wait()
-	if err := cmp.Or(closed...); err != nil {
-		doubt(c.report, err)
+	c.Doubt(cmp.Or(closed...))
+	return c.conclude(context.Cause(ctx))
+}
+
+// prepare starts one instance alone, so that a broken target fails once.
+func (c *campaign) prepare(ctx context.Context, b *search.Build) error {
+	err := c.Meet(ctx, b)
+	if err == nil {
+		err = c.Feasible()
 	}
-	c.conclude(context.Cause(ctx))
-	return c.report
+	if err == nil && c.Sweep {
+		c.small, err = c.SmallCases(ctx, b)
+	}
+	c.suite = c.Shard.Share(len(c.Suite))
+	c.end = c.suite + len(c.small) + c.Shard.Share(c.Runs)
+	return err
 }
 
 // margin is how long after the deadline suspects are still taken up.
@@ -121,50 +103,24 @@ func (c *campaign) margin() time.Duration {
 	return min(max(c.Duration/20, time.Second/4), 3*time.Second)
 }
 
-// overtime is how long after the deadline a gate may work on a difference that it
-// has in hand. A late one would else be shown unshrunk, or stay in doubt.
-func (c *campaign) overtime() time.Duration {
-	if c.Baseline == nil {
-		return 0
-	}
-	return c.Duration / 4
-}
-
-// meet starts one worker alone, so that a broken target fails once.
-func (c *campaign) meet(ctx context.Context, w worker) error {
-	if err := w.meet(ctx, c.report); err != nil {
-		return err
-	}
-	c.hello = w.target.hello
-	switch {
-	case !slices.ContainsFunc(spec.Areas(), func(a spec.Area) bool { return a != spec.AreaSystem && c.hello.Covers(a) }):
-		return errors.New("the target declares no area, so there is nothing to check")
-	case c.Runs > 0 && c.Clients > 1 && !c.hello.Can(spec.Concurrent):
-		return fmt.Errorf("%d clients were asked for, but the target does not declare the ability %s", c.Clients, spec.Concurrent)
-	case c.Runs > 0 && len(c.Areas) > 0 && !slices.ContainsFunc(c.Areas, c.hello.Covers):
-		return fmt.Errorf("the runs were aimed at %v, but the target declares only %v", c.Areas, c.hello.Areas)
-	}
-	return nil
-}
-
 // work takes jobs until there are none. It holds the lock between them.
-func (c *campaign) work(ctx context.Context, w worker) {
+func (c *campaign) work(ctx context.Context, b *search.Build) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer c.changed.Broadcast()
 	for ctx.Err() == nil {
 		switch t := c.mostUrgent(); {
 		case t != nil:
-			c.examine(ctx, w, t)
+			c.examine(ctx, b, t)
 		case c.mayRun():
-			c.run(ctx, w)
+			c.run(ctx, b)
 		case c.busy > 0:
 			c.changed.Wait()
 			continue
 		default:
 			return
 		}
-		for c.early[c.counted].target != nil && c.counted < c.end && !c.undecided() {
+		for c.early[c.counted] != nil && c.counted < c.end && !c.mayStop() {
 			c.count(c.counted)
 			c.counted++
 		}
@@ -189,46 +145,102 @@ func (c *campaign) mayRun() bool {
 	return c.next < min(c.end, c.counted+lead) && (c.deadline.IsZero() || time.Now().Before(c.deadline))
 }
 
-func (c *campaign) run(ctx context.Context, w worker) {
+func (c *campaign) run(ctx context.Context, b *search.Build) {
 	n := c.next
 	c.next++
-	var out outcomes
+	var out *search.Outcome
 	c.unlocked(&c.running, func() (err error) {
-		var written scenario.Scenario
-		if n < c.suite {
-			written = c.Suite[c.Shard.nth(n)]
-			out.target, err = w.target.written(ctx, written, watch{})
-		} else {
-			out.target, err = w.target.random(ctx, c.Shard.nth(n-c.suite))
-		}
-		if out.target != nil && err == nil {
-			out.baseline, err = w.askBaseline(ctx, out.target, written)
+		switch {
+		case n < c.suite:
+			out, err = b.Written(ctx, c.Suite[c.Shard.Nth(n)], search.Watch{})
+		case n < c.suite+len(c.small):
+			out, err = b.Small(ctx, c.small[n-c.suite])
+		default:
+			out, err = b.Random(ctx, c.Shard.Nth(n-c.suite-len(c.small)), nil)
 		}
 		return err
 	})
-	if out.target == nil || c.Baseline != nil && ctx.Err() != nil {
+	if out == nil {
 		return
 	}
 	// A run is made again to be shrunk. Its own history matters only if that
 	// fails, and is too large to keep for every sighting of a common fault.
-	if n >= c.suite && !slices.ContainsFunc(firstOfEachRule(out.suspects()), func(v violation) bool {
-		return c.triage(v.Rule, false).explains(out.target.upTo(v).Features()) == nil
-	}) {
-		out.target.events = nil
+	explained := true
+	for _, v := range search.FirstOfEachRule(out.Violations) {
+		f := c.triage(v.Symptom).explanation(search.NewSuspect(out, v))
+		explained = explained && f != nil && !f.Unfinished
 	}
-	if out.baseline != nil {
-		out.baseline.events = nil
+	if explained && !out.Written {
+		out.ForgetHistory()
 	}
 	c.early[n] = out
+}
+
+// count enters run n in the report, and its suspects in their triages.
+func (c *campaign) count(n int) {
+	out := c.early[n]
+	delete(c.early, n)
+	switch {
+	case n < c.suite:
+		c.done.Written++
+	case n < c.suite+len(c.small):
+		c.done.Small++
+	default:
+		c.done.Random++
+	}
+	if !c.Count(out) {
+		c.end, c.stopped = min(c.end, n+1), true
+	}
+	for _, v := range search.FirstOfEachRule(out.Violations) {
+		if s := search.NewSuspect(out, v); !c.TakeListed(s) {
+			c.triage(v.Symptom).add(s)
+		}
+	}
 }
 
 func (c *campaign) tell() {
 	if c.Progress == nil {
 		return
 	}
-	p := Progress{Done: c.counted, Total: c.end, Findings: len(c.report.Findings)}
+	p := search.Progress{Done: c.counted, Total: c.end, Findings: len(c.Report.Findings)}
 	for _, t := range c.triages {
-		p.Findings += len(t.findings) * oneIf(!t.mended)
+		p.Findings += len(t.findings)
 	}
 	c.Progress(p)
+}
+
+// leastRuns is how many random runs a pass takes if a duration ends it. They
+// exercise nearly every rule, and are a third of a default check.
+const leastRuns = 100
+
+// least is the work without which there is no pass.
+func (c *campaign) least() search.Work {
+	runs := leastRuns
+	if c.Hello.Live != nil {
+		// A run takes minutes there.
+		runs = 1
+	}
+	return search.Work{Written: c.suite, Small: len(c.small), Random: c.Shard.Share(min(c.Runs, runs))}
+}
+
+// conclude reports all that is known, also of a campaign that was cut short.
+func (c *campaign) conclude(cause error) *report.Report {
+	for n := c.counted; n < min(c.next, c.end); n++ {
+		if c.early[n] != nil {
+			c.count(n)
+		}
+	}
+	failed := c.enterFindings()
+	c.Summarize(search.NoExcuse)
+	c.Doubt(cause)
+	switch {
+	case c.stopped:
+		c.Report.Note("the campaign stopped after %s", report.Count(c.Report.Runs, "run"))
+		if !failed {
+			c.Report.Doubt("not all runs were made")
+		}
+	case !failed && (cause == nil || errors.Is(cause, search.ErrTimeUp)):
+		c.Require(c.least(), c.done)
+	}
+	return c.Close()
 }

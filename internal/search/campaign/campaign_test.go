@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,55 +20,17 @@ import (
 	"github.com/swarmspec/swarmspec/internal/run"
 	"github.com/swarmspec/swarmspec/internal/run/stdio"
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/known"
+	"github.com/swarmspec/swarmspec/internal/testkit/meddle"
 	"github.com/swarmspec/swarmspec/spec"
 )
-
-// meddler is the reference implementation behind a function that sees each
-// request first, and may refuse it or fail.
-type meddler struct {
-	spec.System
-	meddle func(spec.Request) (spec.Code, error)
-}
-
-func (m meddler) Call(ctx context.Context, req spec.Request) (spec.Reply, error) {
-	if code, err := m.meddle(req); code != spec.Accepted || err != nil {
-		return spec.Reply{Code: code}, err
-	}
-	return m.System.Call(ctx, req)
-}
-
-func meddled(meddle func(spec.Request) (spec.Code, error)) Target {
-	return Guarded(func() spec.System { return meddler{impl.New(), meddle} })
-}
-
-// refusing breaks api.accept whenever one of the faults applies.
-func refusing(faults ...func(spec.Request) bool) Target {
-	return Trusted(func() spec.System {
-		return meddler{impl.New(), func(req spec.Request) (spec.Code, error) {
-			if slices.ContainsFunc(faults, func(applies func(spec.Request) bool) bool { return applies(req) }) {
-				return spec.Internal, nil
-			}
-			return spec.Accepted, nil
-		}}
-	})
-}
 
 func removesService(req spec.Request) bool {
 	return req.Op == spec.OpRemove && req.Kind == spec.KindService
 }
 
 func rollsBack(req spec.Request) bool { return req.Rollback }
-
-func written(t *testing.T, texts ...string) (suite []scenario.Scenario) {
-	t.Helper()
-	for i, text := range texts {
-		s, err := scenario.Parse(fmt.Sprint("s", i+1), []byte(text))
-		require.NoError(t, err)
-		suite = append(suite, s)
-	}
-	return suite
-}
 
 const (
 	create   = "service create web\n"
@@ -81,47 +42,40 @@ func findingsOf(r *report.Report, rule spec.RuleID) []report.Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Rule != rule })
 }
 
-func text(t *testing.T, r *report.Report) string {
-	t.Helper()
-	var b strings.Builder
-	require.NoError(t, r.WriteText(&b, false))
-	return b.String()
-}
-
 func TestAPassLeavesNoFiles(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
-	r := Check(t.Context(), Options{Target: refusing(), Runs: 5, Clients: 3, Strict: true, Out: out})
-	assert.Equal(t, report.Pass, r.Verdict, text(t, r))
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(), Runs: 5, Clients: 3, Strict: true, Out: out})
+	assert.Equal(t, report.Pass, r.Verdict, meddle.Text(t, r))
 	assert.Equal(t, 5, r.Runs)
 	assert.NoDirExists(t, out)
 }
 
 func TestTheReportIsTheSameWithAnyNumberOfWorkers(t *testing.T) {
-	for _, opts := range []Options{
-		{Target: refusing(), Runs: 20},
-		{Target: refusing(removesService, rollsBack), Runs: 12, Clients: 1},
-		{Target: refusing(removesService), Runs: 20, Clients: 1, StopAt: func(spec.RuleID) bool { return true }},
+	for _, opts := range []search.Options{
+		{Target: meddle.Refusing(), Runs: 20},
+		{Target: meddle.Refusing(removesService, rollsBack), Runs: 12, Clients: 1},
+		{Target: meddle.Refusing(removesService), Runs: 20, Clients: 1, StopAt: func(spec.RuleID) bool { return true }},
 	} {
-		alone := text(t, Check(t.Context(), opts))
+		alone := meddle.Text(t, Check(t.Context(), opts))
 		opts.Workers = 5
-		assert.Equal(t, alone, text(t, Check(t.Context(), opts)))
+		assert.Equal(t, alone, meddle.Text(t, Check(t.Context(), opts)))
 	}
 }
 
 func TestAnotherSeedMakesOtherRuns(t *testing.T) {
 	rules := func(seed uint64) []report.Rule {
-		return Check(t.Context(), Options{Target: refusing(), Runs: 2, Clients: 1, Seed: seed}).Rules
+		return Check(t.Context(), search.Options{Target: meddle.Refusing(), Runs: 2, Clients: 1, Seed: seed}).Rules
 	}
 	assert.NotEqual(t, rules(1), rules(2))
 }
 
 func TestShardsMakeEachRunOnce(t *testing.T) {
-	opts := Options{Target: refusing(), Suite: written(t, create, removal, rollback, create), Runs: 11, Clients: 1}
+	opts := search.Options{Target: meddle.Refusing(), Suite: meddle.Suite(t, create, removal, rollback, create), Runs: 11, Clients: 1}
 	whole := Check(t.Context(), opts)
 	var runs, steps, accepts int
 	var names []string
 	for i := range 3 {
-		opts.Shard = Shard{i + 1, 3}
+		opts.Shard = search.Shard{Index: i + 1, Count: 3}
 		part := Check(t.Context(), opts)
 		runs, steps, accepts = runs+part.Runs, steps+part.Steps, accepts+part.Rule(spec.RuleAPIAccept).Exercised
 		for _, s := range part.Scenarios {
@@ -133,12 +87,12 @@ func TestShardsMakeEachRunOnce(t *testing.T) {
 }
 
 func TestManySightingsAreOneShrunkFindingWithItsFiles(t *testing.T) {
-	opts := Options{Target: refusing(rollsBack), Areas: []spec.Area{spec.AreaUpdate}, Runs: 40, Clients: 1, Out: t.TempDir()}
+	opts := search.Options{Target: meddle.Refusing(rollsBack), Areas: []spec.Area{spec.AreaUpdate}, Runs: 40, Clients: 1, Out: t.TempDir()}
 	r := Check(t.Context(), opts)
 	assert.Equal(t, report.Fail, r.Verdict)
 	assert.Equal(t, 40, r.Runs)
 	found := findingsOf(r, spec.RuleAPIAccept)
-	require.Len(t, found, 1, text(t, r))
+	require.Len(t, found, 1, meddle.Text(t, r))
 	f := found[0]
 	assert.Equal(t, []string{"service-create", "service-rollback", "service-update"}, f.Features)
 	assert.Equal(t, []int{3, 10, 10}, []int{f.Steps, f.Reproduced, f.Replays})
@@ -148,7 +102,7 @@ func TestManySightingsAreOneShrunkFindingWithItsFiles(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, files, 2*len(r.Findings))
 
-	verified, err := Verify(t.Context(), Options{}, []string{f.History})
+	verified, err := search.Verify(t.Context(), search.Options{}, []string{f.History})
 	require.NoError(t, err)
 	require.Len(t, verified.Findings, 1)
 	assert.Equal(t, f.Detail, verified.Findings[0].Detail)
@@ -161,9 +115,9 @@ func TestACommonFaultDoesNotMaskARareOneOfTheSameRule(t *testing.T) {
 	onlyThatExist := func(req spec.Request) bool {
 		return removesService(req) && !strings.Contains(string(req.Object), "nothing")
 	}
-	r := Check(t.Context(), Options{Target: refusing(onlyThatExist, rollsBack), Suite: written(t, removal, removal, masked)})
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(onlyThatExist, rollsBack), Suite: meddle.Suite(t, removal, removal, masked)})
 	found := findingsOf(r, spec.RuleAPIAccept)
-	require.Len(t, found, 2, text(t, r))
+	require.Len(t, found, 2, meddle.Text(t, r))
 	assert.Equal(t, 2, found[0].Seen)
 	assert.Contains(t, found[1].Features, "service-rollback")
 	assert.NotContains(t, found[1].Features, "service-rm")
@@ -175,7 +129,8 @@ func TestASimplerFindingTakesThePlaceOfOneThatItExplains(t *testing.T) {
 		return req.Service != nil && (req.Service.Name == "odd" || req.Service.Endpoint != nil && len(req.Service.Endpoint.Ports) == 2)
 	}
 	out := t.TempDir()
-	r := Check(t.Context(), Options{Target: refusing(fault), Out: out, Suite: written(t, "service create web -p 80 -p 81", "service create odd")})
+	suite := meddle.Suite(t, "service create web -p 80 -p 81", "service create odd")
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(fault), Out: out, Suite: suite, Listing: true})
 	require.Len(t, r.Findings, 1)
 	assert.Equal(t, "service create odd\n", r.Findings[0].Script)
 	assert.Equal(t, 2, r.Findings[0].Seen)
@@ -186,7 +141,7 @@ func TestASimplerFindingTakesThePlaceOfOneThatItExplains(t *testing.T) {
 
 func TestShrinkingACommonFaultIsRationed(t *testing.T) {
 	var resets atomic.Int64
-	r := Check(t.Context(), Options{Runs: 200, Clients: 1, Target: refusing(func(req spec.Request) bool {
+	r := Check(t.Context(), search.Options{Runs: 200, Clients: 1, Target: meddle.Refusing(func(req spec.Request) bool {
 		if req.Op == spec.OpReset {
 			resets.Add(1)
 		}
@@ -198,36 +153,36 @@ func TestShrinkingACommonFaultIsRationed(t *testing.T) {
 
 func TestAnUnmetExpectationIsNotShrunk(t *testing.T) {
 	wrong := "network create unrelated\n" + create + "expect reply already-exists\n"
-	r := Check(t.Context(), Options{Target: refusing(), Suite: written(t, wrong)})
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(), Suite: meddle.Suite(t, wrong)})
 	require.Len(t, r.Findings, 1)
 	assert.Equal(t, wrong, r.Findings[0].Script)
 }
 
 func TestKnownFailures(t *testing.T) {
-	opts := Options{Target: refusing(removesService), Suite: written(t, removal, rollback), Runs: 4, Clients: 1}
+	opts := search.Options{Target: meddle.Refusing(removesService), Suite: meddle.Suite(t, removal, rollback), Runs: 4, Clients: 1}
 	first := Check(t.Context(), opts)
 	require.Equal(t, report.Fail, first.Verdict)
 
 	var err error
-	opts.Known, err = known.Parse("written", []byte(Accept(nil, first).String()), known.VocabularyOf(opts.Suite))
+	opts.Known, err = known.Parse("written", []byte(search.Accept(nil, first).String()), known.VocabularyOf(opts.Suite))
 	require.NoError(t, err)
 	accepted := Check(t.Context(), opts)
-	assert.Equal(t, report.Pass, accepted.Verdict, text(t, accepted))
+	assert.Equal(t, report.Pass, accepted.Verdict, meddle.Text(t, accepted))
 	assert.Equal(t, report.Known, accepted.Scenarios[0].Verdict)
-	assert.Equal(t, opts.Known, Accept(opts.Known, accepted))
+	assert.Equal(t, opts.Known, search.Accept(opts.Known, accepted))
 
-	opts.Target = refusing(removesService, rollsBack)
+	opts.Target = meddle.Refusing(removesService, rollsBack)
 	assert.Equal(t, report.Fail, Check(t.Context(), opts).Verdict, "a new fault of the same rule")
 
-	opts.Target = refusing()
+	opts.Target = meddle.Refusing()
 	mended := Check(t.Context(), opts)
 	assert.Equal(t, report.Pass, mended.Verdict)
 	assert.Contains(t, mended.Notes, "s1 is listed as a known failure, but now passes")
 }
 
 func TestStoppingAtAFindingPassesOverKnownOnes(t *testing.T) {
-	r := Check(t.Context(), Options{
-		Target: refusing(removesService, rollsBack), Suite: written(t, create, removal, rollback, create), Workers: 3,
+	r := Check(t.Context(), search.Options{
+		Target: meddle.Refusing(removesService, rollsBack), Suite: meddle.Suite(t, create, removal, rollback, create), Workers: 3,
 		Known:  known.List{{Scenario: "s2", Reason: "old"}},
 		StopAt: func(spec.RuleID) bool { return true },
 	})
@@ -245,9 +200,9 @@ func TestATargetThatCrashesOrHangsIsRestarted(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			release := make(chan struct{})
 			defer close(release)
-			target := Guarded(func() spec.System {
+			target := search.Guarded(func() spec.System {
 				var dead atomic.Bool
-				return meddler{impl.New(), func(req spec.Request) (spec.Code, error) {
+				return meddle.System{System: impl.New(), Meddle: func(req spec.Request) (spec.Code, error) {
 					if dead.Load() || removesService(req) {
 						dead.Store(true)
 						return spec.Accepted, die(release)
@@ -255,11 +210,11 @@ func TestATargetThatCrashesOrHangsIsRestarted(t *testing.T) {
 					return spec.Accepted, nil
 				}}
 			})
-			r := Check(t.Context(), Options{Target: target, Suite: written(t, "network create other\n"+removal, rollback)})
+			r := Check(t.Context(), search.Options{Target: target, Suite: meddle.Suite(t, "network create other\n"+removal, rollback)})
 			require.Len(t, r.Findings, 1, name)
 			assert.Equal(t, spec.RuleSystemAlive, r.Findings[0].Rule)
-			assert.Less(t, r.Findings[0].Steps, 3, text(t, r))
-			assert.Contains(t, text(t, r), name)
+			assert.Less(t, r.Findings[0].Steps, 3, meddle.Text(t, r))
+			assert.Contains(t, meddle.Text(t, r), name)
 			assert.Equal(t, report.Pass, r.Scenarios[1].Verdict)
 		})
 	}
@@ -267,20 +222,20 @@ func TestATargetThatCrashesOrHangsIsRestarted(t *testing.T) {
 
 func TestATargetThatAlwaysHangsIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := Check(t.Context(), Options{Runs: 1000, Target: meddled(func(req spec.Request) (spec.Code, error) {
+		r := Check(t.Context(), search.Options{Runs: 1000, Target: meddle.With(func(req spec.Request) (spec.Code, error) {
 			if req.Op == spec.OpSettle {
 				<-t.Context().Done()
 			}
 			return spec.Accepted, nil
 		})})
 		assert.Equal(t, report.Fail, r.Verdict)
-		assert.Equal(t, mostHangs, r.Runs)
+		assert.Equal(t, 3, r.Runs)
 	})
 }
 
 func TestATargetThatCannotStartFailsOnce(t *testing.T) {
 	var starts atomic.Int64
-	r := Check(t.Context(), Options{Runs: 100, Workers: 4, Target: func(context.Context, time.Duration) (spec.System, error) {
+	r := Check(t.Context(), search.Options{Runs: 100, Workers: 4, Target: func(context.Context, time.Duration) (spec.System, error) {
 		starts.Add(1)
 		return nil, errors.New("no such program")
 	}})
@@ -298,8 +253,8 @@ func TestWhatWasFoundOutlivesAnEarlyEnd(t *testing.T) {
 		for _, lastReset := range []int{2, 8, 60} {
 			ctx, cancel := context.WithCancel(t.Context())
 			resets := 0
-			r := Check(ctx, Options{Suite: append(written(t, rollback+"service rm web"), slices.Repeat(written(t, create), 60)...), Out: t.TempDir(),
-				Target: meddled(func(req spec.Request) (spec.Code, error) {
+			r := Check(ctx, search.Options{Suite: append(meddle.Suite(t, rollback+"service rm web"), slices.Repeat(meddle.Suite(t, create), 60)...), Out: t.TempDir(),
+				Target: meddle.With(func(req spec.Request) (spec.Code, error) {
 					if req.Op == spec.OpReset {
 						if resets++; resets == lastReset {
 							return spec.Accepted, end(cancel)
@@ -323,8 +278,8 @@ func TestWhatWasFoundOutlivesAnEarlyEnd(t *testing.T) {
 }
 
 func TestTheDurationCoversShrinking(t *testing.T) {
-	slow := func(faulty bool) Target {
-		return meddled(func(req spec.Request) (spec.Code, error) {
+	slow := func(faulty bool) search.Target {
+		return meddle.With(func(req spec.Request) (spec.Code, error) {
 			if req.Op == spec.OpReset {
 				time.Sleep(2 * time.Second)
 			}
@@ -338,35 +293,35 @@ func TestTheDurationCoversShrinking(t *testing.T) {
 		faulty bool
 		suite  int
 		want   report.Verdict
-	}{{false, 1, report.Pass}, {true, 1, report.Fail}, {false, 50, report.Inconclusive}} {
+	}{{false, 1, report.Inconclusive}, {true, 1, report.Fail}, {false, 50, report.Inconclusive}} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			suite := slices.Repeat(written(t, removal), c.suite)
-			r := Check(t.Context(), Options{Target: slow(c.faulty), Suite: suite, Runs: Unlimited, Clients: 1, Duration: 15 * time.Second})
+			suite := slices.Repeat(meddle.Suite(t, removal), c.suite)
+			r := Check(t.Context(), search.Options{Target: slow(c.faulty), Suite: suite, Runs: search.Unlimited, Clients: 1, Duration: 15 * time.Second})
 			assert.InDelta(t, 15.5, time.Since(start).Seconds(), 0.5)
-			assert.Equal(t, c.want, r.Verdict, text(t, r))
+			assert.Equal(t, c.want, r.Verdict, meddle.Text(t, r))
 			time.Sleep(time.Minute) // for the call that was left behind
 		})
 	}
 }
 
 func TestAFindingIsReportedThoughItsFilesCannotBeSaved(t *testing.T) {
-	r := Check(t.Context(), Options{Target: refusing(removesService), Suite: written(t, removal), Out: filepath.Join(os.DevNull, "out")})
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(removesService), Suite: meddle.Suite(t, removal), Out: filepath.Join(os.DevNull, "out")})
 	assert.Equal(t, report.Fail, r.Verdict)
-	assert.Contains(t, text(t, r), "service rm web")
-	assert.Contains(t, text(t, r), "not all files could be saved")
+	assert.Contains(t, meddle.Text(t, r), "service rm web")
+	assert.Contains(t, meddle.Text(t, r), "not all files could be saved")
 }
 
 func TestReplayCountsHowOftenARuleBreaks(t *testing.T) {
 	removals := 0
-	target := refusing(func(req spec.Request) bool {
+	target := meddle.Refusing(func(req spec.Request) bool {
 		if removesService(req) {
 			removals++
 		}
 		return removesService(req) && removals%3 == 0
 	})
 	var shown strings.Builder
-	r := Replay(t.Context(), Options{Target: target, Suite: written(t, removal)}, 7, func(s scenario.Scenario) func(run.Progress) {
+	r := search.Replay(t.Context(), search.Options{Target: target, Suite: meddle.Suite(t, removal)}, 7, func(s scenario.Scenario) func(run.Progress) {
 		return report.Transcript{}.Follow(&shown, s)
 	})
 	require.Len(t, r.Findings, 1)

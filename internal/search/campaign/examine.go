@@ -1,149 +1,119 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	"github.com/swarmspec/swarmspec/internal/report"
+	"github.com/swarmspec/swarmspec/internal/search"
+	"github.com/swarmspec/swarmspec/internal/search/known"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// mostUrgent is the triage with work to do that has had the least of its due, so
-// that every rule gets a finding before any gets many. It is nil if new runs are
-// a better use of the time.
-func (c *campaign) mostUrgent() (best *triage) {
-	if c.Duration > 0 && time.Since(c.deadline) > c.margin() {
+// mostUrgent is the triage to work on next, or nil if new runs come first.
+func (c *campaign) mostUrgent() *triage {
+	ready := slices.DeleteFunc(slices.Clone(c.triages), func(t *triage) bool { return !t.ready() || !c.hasTimeFor(t) })
+	if len(ready) == 0 {
 		return nil
 	}
-	spare := c.Duration == 0 || c.StopAt != nil && c.Baseline == nil ||
-		time.Now().Before(c.deadline) && (c.examining <= c.running || c.next >= c.end)
-	// A rule outside the aim waits for spare time, or for the last third. So does
-	// one whose suspects are all forced, since a better one may turn up.
-	late := time.Until(c.deadline) < c.Duration/3 || !c.mayRun()
-	for _, t := range c.triages {
-		if !t.ready() {
-			continue
-		}
-		overdue := late && len(t.findings) == 0
-		urgent := c.mayRun() && c.aimsAt(t.rule) && t.promising() && !t.mended
-		decisive := slices.ContainsFunc(t.queue, func(s suspect) bool { return c.decisive(t, s) })
-		if (spare || overdue || urgent || decisive) && (best == nil || c.served(t) < c.served(best)) {
-			best = t
-		}
-	}
-	return best
+	// Each symptom gets one trial before any gets two. Among equals, the areas that
+	// the runs aim at come first, and then the graver rules.
+	return slices.MinFunc(ready, func(a, b *triage) int {
+		return cmp.Or(
+			a.trials-b.trials,
+			trueFirst(c.aimsAt(a), c.aimsAt(b)),
+			trueFirst(c.isMust(a), c.isMust(b)))
+	})
 }
 
-// decisive reports whether a suspect would fail the campaign unless it is shrunk.
-func (c *campaign) decisive(t *triage, s suspect) bool {
-	return c.needsShrinking() && !c.failing(t) && t.explains(s.features) == nil
+// hasTimeFor shares out a duration: the first suspect of a symptom is shrunk at
+// once, and further ones only while new runs have had half of the time.
+func (c *campaign) hasTimeFor(t *triage) bool {
+	switch {
+	case c.Duration == 0:
+		return true
+	case time.Since(c.deadline) > c.margin():
+		return false
+	}
+	return t.trials == 0 && c.aimsAt(t) || c.examining <= c.running || !c.mayRun()
 }
 
-// failing reports whether a rule has a finding that no list accepts.
-func (c *campaign) failing(t *triage) bool {
-	return slices.ContainsFunc(t.findings, func(f *finding) bool { return c.excuse(f) == "" })
+func (c *campaign) aimsAt(t *triage) bool {
+	return len(c.Areas) == 0 || slices.Contains(c.Areas, t.symptom.Rule.Area())
 }
 
-// served weighs what a triage has had by how little its rule matters. A forced
-// finding counts for little, since a plainer one would be of more use.
-func (c *campaign) served(t *triage) int {
-	runs := 20 + t.wasted
-	for _, f := range t.findings {
-		runs += 100 / (1 + 4*forced(f.Features))
+func (c *campaign) isMust(t *triage) bool { return c.Report.Rule(t.symptom.Rule).Level == spec.Must }
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
 	}
-	if c.report.Rule(t.rule).Level == spec.Should {
-		runs *= 2
-	}
-	if !c.aimsAt(t.rule) {
-		runs *= 8
-	}
-	if t.mended {
-		runs *= 64
-	}
-	return runs
+	return 1
 }
 
-func (c *campaign) aimsAt(rule spec.RuleID) bool {
-	return len(c.Areas) == 0 || slices.Contains(c.Areas, rule.Area())
+// needsShrinking reports whether the verdict depends on how far suspects are
+// shrunk, since a list accepts only those that are.
+func (c *campaign) needsShrinking() bool {
+	return slices.ContainsFunc(c.Known, func(e known.Entry) bool { return e.Scenario == "" })
 }
 
-// undecided reports whether a suspect that may end the campaign is being looked
+// mayStop reports whether a suspect that may end the campaign is being looked
 // into. For a report that can be repeated, no later run counts until it is settled.
-func (c *campaign) undecided() bool {
+func (c *campaign) mayStop() bool {
 	return c.StopAt != nil && c.Duration == 0 && slices.ContainsFunc(c.triages, func(t *triage) bool { return t.busy || t.ready() })
 }
 
 // examine looks into the next suspect of a triage.
-func (c *campaign) examine(ctx context.Context, w worker, t *triage) {
-	if c.Duration > 0 {
-		t.prioritize()
-	}
+func (c *campaign) examine(ctx context.Context, b *search.Build, t *triage) {
 	s := t.take()
-	if !t.deserves(s) && !c.decisive(t, s) {
+	if !t.worthATrial(s) {
 		t.setAside(s)
 		return
 	}
-	var d difference
-	shrinkUntil := c.deadline.Add(c.overtime() / 2) // The other half is for making sure.
-	runs := w.runs()
+	var f *search.Finding
+	accepted := t.accepted()
+	t.trials++
 	t.busy = true
-	t.examined[s.symptom]++
-	// While it is busy, nothing else changes a triage's tests or which findings it has.
-	c.unlocked(&c.examining, func() (err error) {
-		d, err = w.examine(ctx, t, s, shrinkUntil)
-		return err
+	c.unlocked(&c.examining, func() error {
+		trial := search.NewTrial(ctx, s, b)
+		defer trial.End()
+		f = trial.Examine(accepted)
+		return trial.Err
 	})
 	t.busy = false
-
-	switch {
-	case d.shared:
-		c.report.Rule(t.rule).Old += oneIf(!t.mended)
-	case d.finding == nil:
+	if f == nil {
 		t.setAside(s)
-	case c.StopAt != nil && c.StopAt(t.rule) && !t.mended && c.excuse(d.finding) == "":
+		return
+	}
+	if c.StopAt != nil && c.Excuse(f) == "" {
 		c.end, c.stopped = c.counted, true
 		if c.Duration > 0 {
-			c.abort(errFound)
+			c.abort(search.ErrFound)
 		}
 	}
-	if d.finding == nil || !t.admit(d.finding, c.files) {
-		t.wasted += w.runs() - runs
-	}
-	if d.likely && !t.mended && !c.stopped {
-		c.report.Doubt("%s seems to break %s on the target alone, but there was no time to make sure", s.run.origin, s.Rule)
-	}
+	t.admit(f)
 }
 
-// examine holds a trial of a suspect.
-func (w worker) examine(ctx context.Context, of *triage, s suspect, deadline time.Time) (d difference, err error) {
-	accused, other := w.target, w.baseline
-	if of.mended {
-		accused, other = other, accused
-	}
-	t := newTrial(ctx, s, accused, other)
-	defer t.end()
-	if other == nil {
-		d.finding = t.examine(of.explains)
-		return d, t.err
-	}
-	d = t.compare(of.explains, &of.tests, deadline)
-	if f := d.finding; f != nil && of.mended {
-		if f.Compared.NotRun != "" {
-			return difference{}, t.err
+// enterFindings fills in the report, and says whether any finding fails it.
+func (c *campaign) enterFindings() (failed bool) {
+	var all []*search.Finding
+	for _, t := range c.triages {
+		for _, s := range t.queue {
+			t.setAside(s)
 		}
-		f.Verdict, f.Compared.Target, f.Compared.Baseline = report.Mended, f.Compared.Baseline, f.Compared.Target
+		all = append(all, t.findings...)
 	}
-	return d, t.err
-}
-
-// excuse is the reason for which the list of known failures accepts a finding,
-// if it does. Features say what a fault needs only once it is shrunk, and a
-// written scenario is accepted only by its name.
-func (c *campaign) excuse(f *finding) string {
-	if f.Unfinished || len(f.written) > 0 {
-		return ""
+	slices.SortStableFunc(all, func(a, b *search.Finding) int {
+		return cmp.Or(trueFirst(!forced(a.Features), !forced(b.Features)), a.Steps-b.Steps, cmp.Compare(a.Name, b.Name))
+	})
+	for _, f := range all {
+		f.Known = c.Excuse(f)
+		c.Enter(f)
+		failed = failed || c.Fails(f)
 	}
-	entry, _ := c.Known.Finding(f.Rule, f.Features)
-	return entry.Reason
+	return failed
 }

@@ -1,137 +1,149 @@
 package campaign
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/swarmspec/swarmspec/spec"
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/search"
 )
 
-// triage holds the suspects and findings of one rule, and decides which
-// suspects are worth the work.
+// triage holds the suspects and findings of one symptom, and decides which
+// suspects are worth shrinking.
 //
-// Two findings count as one fault if the features of one include those of the
-// other. A faulty target may break a rule in most runs, and a long run has the
-// features of several findings whatever its own fault. Shrinking them all would
-// leave no time for anything else, and shrinking none would hide rare faults
-// behind common ones. So a finding's features are taken out of the run, one at
-// a time: only if it fails without one of them is it shrunk.
+// One good finding is enough, and the later suspects are only counted. But a
+// finding that a list accepts must not hide another fault with the same symptom,
+// so it stands only for the runs that have its features.
 type triage struct {
-	rule spec.RuleID
-	// mended marks the triage of what the baseline breaks and the target does not.
-	mended   bool
-	queue    []suspect
-	findings []*finding
-	// sightings counts the suspects of each symptom, and examined those that were
-	// looked into.
-	sightings, examined map[symptom]int
-	// wasted counts the runs made for the rule that brought nothing new.
-	wasted int
-	// tests counts the times that its rates were tested for a finding.
-	tests int
-	// unexplained are some of the suspects that were not looked into.
-	unexplained []suspect
+	*search.Ledger
+	symptom  search.Symptom
+	queue    []search.Suspect
+	findings []*search.Finding
+	// taken counts the suspects that have left the queue, and trials those among
+	// them that were looked into.
+	taken, trials int
 	// A busy triage is with a worker; an ignored one never will be.
 	busy, ignored bool
 }
 
-// shortlist is how many suspects a triage keeps when it must choose.
-const shortlist = 16
+// mostTrials is how many suspects may try to better a poor finding.
+const mostTrials = 3
 
-func (t *triage) add(s suspect) {
-	t.sightings[s.symptom]++
-	s.sighting = t.sightings[s.symptom]
-	if !t.ignored || len(t.queue) == 0 || s.run.written {
+func (c *campaign) triage(symptom search.Symptom) *triage {
+	for _, t := range c.triages {
+		if t.symptom == symptom {
+			return t
+		}
+	}
+	t := &triage{Ledger: c.Ledger, symptom: symptom, ignored: c.StopAt != nil && !c.StopAt(symptom.Rule)}
+	c.triages = append(c.triages, t)
+	return t
+}
+
+func (t *triage) add(s search.Suspect) {
+	if t.ignored {
+		t.setAside(s)
+	} else {
 		t.queue = append(t.queue, s)
 	}
 }
 
-func (t *triage) ready() bool { return len(t.queue) > 0 && !t.busy && !t.ignored }
+func (t *triage) ready() bool { return len(t.queue) > 0 && !t.busy }
 
-// promising reports whether the rule could get its first unforced finding.
-func (t *triage) promising() bool {
-	return !slices.ContainsFunc(t.findings, func(f *finding) bool { return !f.Unfinished && forced(f.Features) == 0 }) &&
-		slices.ContainsFunc(t.queue, func(s suspect) bool { return forced(s.features) == 0 })
-}
-
-func (t *triage) take() suspect {
+func (t *triage) take() search.Suspect {
 	s := t.queue[0]
-	t.queue[0] = suspect{}
+	t.queue[0] = search.Suspect{}
 	t.queue = t.queue[1:]
+	t.taken++
 	return s
 }
 
-// prioritize is for a campaign that may not have the time for every suspect.
-// Those that come last in the order are given up, unless a person wrote them.
-func (t *triage) prioritize() {
-	slices.SortStableFunc(t.queue, func(a, b suspect) int {
-		return cmp.Or(
-			oneIf(b.run.written)-oneIf(a.run.written),
-			oneIf(t.explains(a.features) != nil)-oneIf(t.explains(b.features) != nil),
-			oneIf(b.unfamiliar)-oneIf(a.unfamiliar),
-			forced(a.features)-forced(b.features),
-			t.examined[a.symptom]-t.examined[b.symptom],
-			t.sightings[a.symptom]-t.sightings[b.symptom],
-			a.steps-b.steps)
-	})
-	for last := len(t.queue) - 1; last >= shortlist && !t.queue[last].run.written; last-- {
-		t.setAside(t.queue[last])
-		t.queue = slices.Delete(t.queue, last, last+1)
+// standing is the finding that stands for every run with the symptom, if any.
+func (t *triage) standing() *search.Finding {
+	i := slices.IndexFunc(t.findings, func(f *search.Finding) bool { return t.Excuse(f) == "" })
+	if i < 0 || t.Listing && !t.findings[i].Unfinished {
+		return nil
 	}
+	return t.findings[i]
 }
 
-// explains finds the finding that needs the most features, all among these.
-func (t *triage) explains(features []string) (best *finding) {
-	for _, f := range t.findings {
-		if !f.Unfinished && includes(features, f.Features) && (best == nil || len(f.Features) > len(best.Features)) {
-			best = f
-		}
+// explanation is the finding that a suspect is put down to if it is not shrunk.
+func (t *triage) explanation(s search.Suspect) *search.Finding {
+	if f := search.Explanation(t.findings, s.Features); f != nil {
+		return f
 	}
-	return best
+	return t.standing()
 }
 
-// deserves rations the runs that bring nothing new: they may grow only as a
-// small share of the campaign. The share is larger for a suspect that no
-// finding can explain, or whose symptom is still rare.
-func (t *triage) deserves(s suspect) bool {
-	switch {
-	case len(t.findings) == 0, s.run.written:
+// worthATrial is asked of the suspect that was last taken.
+func (t *triage) worthATrial(s search.Suspect) bool {
+	if f := t.standing(); f != nil && !t.Listing {
+		poor := f.Unfinished || forced(f.Features) && !forced(s.Features)
+		return poor && t.trials < mostTrials
+	}
+	if search.Explanation(t.findings, s.Features) == nil || s.Run.Written {
 		return true
-	case t.explains(s.features) == nil:
-		return t.wasted <= 300+s.number/4
-	case s.sighting&(s.sighting-1) == 0: // the first, second, fourth...
-		return t.wasted <= 150+s.number/10
 	}
-	return t.wasted <= s.number/50
+	// It has the features of an accepted finding, and may yet have a fault of its
+	// own. Trying the first, second, fourth and so on keeps the cost of a common
+	// fault to the logarithm of its sightings.
+	return t.taken&(t.taken-1) == 0
 }
 
-// setAside counts a suspect that is not shrunk.
-func (t *triage) setAside(s suspect) {
-	if f := t.explains(s.features); f != nil {
-		f.count(s)
-	} else if len(t.unexplained) < shortlist || s.run.written {
-		t.unexplained = append(t.unexplained, s)
+// accepted are the findings that stand only for the runs with their features.
+func (t *triage) accepted() []*search.Finding {
+	standing := t.standing()
+	return slices.DeleteFunc(slices.Clone(t.findings), func(f *search.Finding) bool { return f == standing })
+}
+
+// setAside counts a suspect that is not shrunk. If no finding explains it, it is
+// reported as it is.
+func (t *triage) setAside(s search.Suspect) {
+	if f := t.explanation(s); f != nil {
+		f.Count(s)
+	} else {
+		t.admit(s.Unshrunk())
 	}
 }
 
-// admit adds a finding in place of those that it covers, and reports whether
-// that was worth the work.
-func (t *triage) admit(f *finding, files *folder) bool {
+// admit adds a finding, unless one that is no worse stands for it. It takes the
+// place of those that it stands for.
+func (t *triage) admit(f *search.Finding) {
+	standing := t.standing()
+	covers := func(a, b *search.Finding) bool {
+		return a.Explains(b.Features) && !b.Unfinished || a.Unfinished && b.Unfinished
+	}
+	rivals := func(old *search.Finding) bool { return old == standing && !t.Listing && t.Excuse(f) == "" }
 	for _, old := range t.findings {
-		if old.covers(f) && !f.improves(old) {
-			old.absorb(f)
-			return false
+		if (rivals(old) || covers(old, f)) && !better(f, old) {
+			old.Absorb(f)
+			return
 		}
 	}
-	t.findings = slices.DeleteFunc(t.findings, func(old *finding) bool {
-		if !f.covers(old) {
+	t.findings = slices.DeleteFunc(t.findings, func(old *search.Finding) bool {
+		if !rivals(old) && !covers(f, old) {
 			return false
 		}
-		f.absorb(old)
-		files.withdraw(old)
+		f.Absorb(old)
+		t.Files.Withdraw(old)
 		return true
 	})
-	files.file(f)
+	t.Files.File(f)
 	t.findings = append(t.findings, f)
-	return !f.Unfinished
+}
+
+// better reports whether a finding is of more use to a reader than another.
+func better(f, other *search.Finding) bool {
+	switch {
+	case f.Unfinished != other.Unfinished:
+		return other.Unfinished
+	case forced(f.Features) != forced(other.Features):
+		return forced(other.Features)
+	}
+	return len(f.Features) <= len(other.Features) && f.Steps < other.Steps
+}
+
+// forced reports whether a run has an injected failure or concurrent clients.
+// Those are costly to shrink, and their findings matter less.
+func forced(features []string) bool {
+	return slices.Contains(features, scenario.FeatureCommitFail) || slices.Contains(features, scenario.FeatureClients)
 }

@@ -1,16 +1,21 @@
 package campaign
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmspec/swarmspec/impl"
 	"github.com/swarmspec/swarmspec/internal/report"
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/known"
+	"github.com/swarmspec/swarmspec/internal/testkit/meddle"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -21,46 +26,39 @@ func list(t *testing.T, text string) known.List {
 	return l
 }
 
-func dyingAtReset() Target {
-	return meddled(func(req spec.Request) (spec.Code, error) {
-		if req.Op == spec.OpReset {
-			return spec.Accepted, errors.New("died")
-		}
-		return spec.Accepted, nil
-	})
-}
-
 func TestATargetThatDiesAtEveryResetNeverPasses(t *testing.T) {
 	accepted := list(t, "rule system.alive: it does that\nscenario s1: that too")
-	opts := Options{Target: dyingAtReset(), Suite: written(t, create), Runs: 3, Known: accepted}
-	for _, r := range []*report.Report{Check(t.Context(), opts), Replay(t.Context(), opts, 1, nil)} {
-		assert.Equal(t, report.Inconclusive, r.Verdict, text(t, r))
+	opts := search.Options{Target: meddle.DyingAtReset(), Suite: meddle.Suite(t, create), Runs: 3, Known: accepted}
+	for _, r := range []*report.Report{Check(t.Context(), opts), search.Replay(t.Context(), opts, 1, nil)} {
+		assert.Equal(t, report.Inconclusive, r.Verdict, meddle.Text(t, r))
 		assert.Contains(t, r.Doubts, "the target took no step in any run")
 	}
 }
 
-func declaringAreas(areas ...spec.Area) Target {
-	return Trusted(func() spec.System { return declaring{impl.New(), func(h *spec.Hello) { h.Areas = areas }} })
+func declaringAreas(areas ...spec.Area) search.Target {
+	return search.Trusted(func() spec.System {
+		return meddle.Declaring{System: impl.New(), Edit: func(h *spec.Hello) { h.Areas = areas }}
+	})
 }
 
 func TestATargetThatDeclaresNoAreaIsInconclusive(t *testing.T) {
-	for _, target := range []Target{declaringAreas(), declaringAreas(spec.AreaSystem)} {
-		r := Check(t.Context(), Options{Target: target, Runs: 3})
+	for _, target := range []search.Target{declaringAreas(), declaringAreas(spec.AreaSystem)} {
+		r := Check(t.Context(), search.Options{Target: target, Runs: 3})
 		assert.Equal(t, report.Inconclusive, r.Verdict)
-		assert.Contains(t, text(t, r), "declares no area")
+		assert.Contains(t, meddle.Text(t, r), "declares no area")
 	}
 }
 
 func TestAnAreaThatWasHardlyJudgedIsInconclusive(t *testing.T) {
-	opts := Options{Target: refusing(), Suite: slices.Repeat(written(t, "service create web --publish 80"), runsForEveryArea)}
+	opts := search.Options{Target: meddle.Refusing(), Suite: slices.Repeat(meddle.Suite(t, "service create web --publish 80"), 50)}
 	r := Check(t.Context(), opts)
 	assert.Equal(t, report.Inconclusive, r.Verdict)
-	assert.Contains(t, text(t, r), "the area update was hardly judged")
+	assert.Contains(t, meddle.Text(t, r), "the area update was hardly judged")
 
 	opts.Suite = opts.Suite[:1]
 	r = Check(t.Context(), opts)
 	assert.Equal(t, report.Pass, r.Verdict)
-	assert.Contains(t, text(t, r), "note: the area update was hardly judged")
+	assert.Contains(t, meddle.Text(t, r), "note: the area update was hardly judged")
 
 	opts.Areas = []spec.Area{spec.AreaUpdate}
 	assert.Equal(t, report.Inconclusive, Check(t.Context(), opts).Verdict)
@@ -72,13 +70,13 @@ func TestAnAreaThatWasHardlyJudgedIsInconclusive(t *testing.T) {
 }
 
 func TestARuleEntryAcceptsNoWrittenScenario(t *testing.T) {
-	opts := Options{Target: refusing(removesService), Suite: written(t, removal), Known: list(t, "rule api.accept: old")}
-	for _, r := range []*report.Report{Check(t.Context(), opts), Replay(t.Context(), opts, 1, nil)} {
+	opts := search.Options{Target: meddle.Refusing(removesService), Suite: meddle.Suite(t, removal), Known: list(t, "rule api.accept: old")}
+	for _, r := range []*report.Report{Check(t.Context(), opts), search.Replay(t.Context(), opts, 1, nil)} {
 		assert.Equal(t, []report.Verdict{report.Fail, report.Fail}, []report.Verdict{r.Verdict, r.Scenarios[0].Verdict})
-		assert.Contains(t, text(t, r), "list `scenario s1 breaks api.accept`")
+		assert.Contains(t, meddle.Text(t, r), "list `scenario s1 breaks api.accept`")
 	}
 	opts.Known = list(t, "scenario s1 breaks api.accept: old")
-	for _, r := range []*report.Report{Check(t.Context(), opts), Replay(t.Context(), opts, 1, nil)} {
+	for _, r := range []*report.Report{Check(t.Context(), opts), search.Replay(t.Context(), opts, 1, nil)} {
 		assert.Equal(t, []report.Verdict{report.Pass, report.Known}, []report.Verdict{r.Verdict, r.Scenarios[0].Verdict})
 	}
 }
@@ -90,36 +88,36 @@ func TestARuleEntryAcceptsNoRunThatWasNotShrunk(t *testing.T) {
 		struck = struck || first
 		return first
 	}
-	r := Check(t.Context(), Options{Target: refusing(once), Runs: 5, Clients: 1, Known: list(t, "rule api.accept: old")})
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(once), Runs: 5, Clients: 1, Known: list(t, "rule api.accept: old")})
 	assert.Equal(t, report.Fail, r.Verdict)
-	assert.Contains(t, text(t, r), "does not accept a run that could not be shrunk")
+	assert.Contains(t, meddle.Text(t, r), "does not accept a run that could not be shrunk")
 }
 
 func TestEntriesThatMatchedNothingAreReported(t *testing.T) {
 	accepted := list(t, "rule api.accept: old\nrule ports.unique needs publish: mended long ago")
-	r := Check(t.Context(), Options{Target: refusing(removesService), Runs: 8, Clients: 1, Known: accepted})
+	r := Check(t.Context(), search.Options{Target: meddle.Refusing(removesService), Runs: 8, Clients: 1, Known: accepted})
 	require.True(t, slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Verdict == report.Known }))
 	assert.Equal(t, []string{"rule ports.unique needs publish"}, r.Unmatched)
-	assert.Contains(t, text(t, r), "matched nothing:\n  rule ports.unique needs publish\n")
+	assert.Contains(t, meddle.Text(t, r), "matched nothing:\n  rule ports.unique needs publish\n")
 }
 
 func TestAShortRaceGetsManySchedules(t *testing.T) {
 	var seeds []uint64
-	target := refusing(func(req spec.Request) bool {
+	target := meddle.Refusing(func(req spec.Request) bool {
 		if req.Op == spec.OpReset {
 			seeds = append(seeds, req.Cluster.Seed)
 		}
 		return false
 	})
-	r := Check(t.Context(), Options{Target: target, Runs: 30})
+	r := Check(t.Context(), search.Options{Target: target, Runs: 30})
 	require.Equal(t, 30, r.Runs)
 	slices.Sort(seeds)
-	assert.GreaterOrEqual(t, len(slices.Compact(seeds)), 30+raceSchedules)
+	assert.GreaterOrEqual(t, len(slices.Compact(seeds)), 30+6)
 }
 
 func TestAShortRaceIsTriedAtEachOfItsFirstPoints(t *testing.T) {
 	var steps []int
-	target := refusing(func(req spec.Request) bool {
+	target := meddle.Refusing(func(req spec.Request) bool {
 		switch req.Op {
 		case spec.OpReset:
 			steps = append(steps, 0)
@@ -129,10 +127,84 @@ func TestAShortRaceIsTriedAtEachOfItsFirstPoints(t *testing.T) {
 		}
 		return false
 	})
-	b := newWorker(Options{Target: target}, nil).target
-	first, err := b.play(t.Context(), written(t, "service create web &\nstep --count 9 --choice 3\nservice rm web")[0], watch{})
-	require.NoError(t, err)
-	_, err = b.tryOtherSchedules(t.Context(), first)
-	require.NoError(t, err)
-	assert.Equal(t, []int{9, 1, 2, 3, 4, 5, 6}, steps)
+	Check(t.Context(), search.Options{Target: target, Runs: 60})
+	rising := func(i int) bool {
+		return steps[i] > 0 && slices.Equal(steps[i:i+3], []int{steps[i], 2 * steps[i], 3 * steps[i]})
+	}
+	found := false
+	for i := range len(steps) - 3 {
+		found = found || rising(i)
+	}
+	assert.True(t, found, steps)
+}
+
+func TestADurationEndsInAPassOnlyAfterTheLeastRuns(t *testing.T) {
+	slow := meddle.Refusing(func(req spec.Request) bool {
+		if req.Op == spec.OpReset {
+			time.Sleep(time.Second)
+		}
+		return false
+	})
+	for seconds, want := range map[time.Duration]report.Verdict{1: report.Inconclusive, leastRuns + 1: report.Pass} {
+		synctest.Test(t, func(t *testing.T) {
+			r := Check(t.Context(), search.Options{Target: slow, Runs: search.Unlimited, Clients: 1, Duration: seconds * time.Second})
+			assert.Equal(t, want, r.Verdict, meddle.Text(t, r))
+		})
+	}
+}
+
+// ignoring accepts one operation, and only reads the log in its place.
+type ignoring struct {
+	spec.System
+	op spec.Op
+}
+
+func (i ignoring) Call(ctx context.Context, req spec.Request) (spec.Reply, error) {
+	switch {
+	case req.Op != i.op:
+	case req.Op == spec.OpStep:
+		req.Op = spec.OpPoll
+	default:
+		reply, err := i.System.Call(ctx, spec.Request{ID: req.ID, Op: spec.OpList, Kind: spec.KindService})
+		reply.Objects = nil
+		return reply, err
+	}
+	return i.System.Call(ctx, req)
+}
+
+func TestATargetThatIgnoresStepOrTouchDoesNotPass(t *testing.T) {
+	suite := meddle.Suite(t, "service create web &\nstep --count 200")
+	for op, want := range map[spec.Op]string{spec.OpStep: "none of 200 steps", spec.OpTouch: "accepted touch", "": "PASS"} {
+		target := search.Trusted(func() spec.System { return ignoring{impl.New(), op} })
+		r := Check(t.Context(), search.Options{Target: target, Suite: suite, Partial: true})
+		assert.Contains(t, meddle.Text(t, r), want)
+		assert.Equal(t, op == "", r.Verdict == report.Pass, op)
+	}
+}
+
+func TestAFindingThatNeverReplayedComesLast(t *testing.T) {
+	struck := false
+	once := func(req spec.Request) bool {
+		first := !struck && req.Op == spec.OpCreate && req.Kind == spec.KindService
+		struck = struck || first
+		return first
+	}
+	target := meddle.With(func(req spec.Request) (spec.Code, error) {
+		switch {
+		case once(req):
+			return spec.Internal, nil
+		case removesService(req):
+			return spec.Accepted, errors.New("died")
+		}
+		return spec.Accepted, nil
+	})
+	r := Check(t.Context(), search.Options{Target: target, Suite: meddle.Suite(t, create, removal), Out: t.TempDir()})
+	assert.Regexp(t, `(?s)^FAIL system.alive.*\nFAIL api.accept \(must\), in none of \d+ replays`, meddle.Text(t, r))
+}
+
+func TestASweepComesBeforeTheRandomRuns(t *testing.T) {
+	opts := search.Options{Target: meddle.Refusing(removesService), Sweep: true, Runs: 5, StopAt: func(spec.RuleID) bool { return true }}
+	r := Check(t.Context(), opts)
+	require.Len(t, r.Findings, 1)
+	assert.Contains(t, r.Findings[0].Origin, "small case")
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/campaign"
 	"github.com/swarmspec/swarmspec/internal/testkit/mutants/mutation"
 	"github.com/swarmspec/swarmspec/spec"
@@ -19,9 +20,9 @@ import (
 
 // Main reads the command line, and prints the report.
 func Main(create func() spec.System) {
-	opts := campaign.Options{Target: campaign.Trusted(create), Workers: 1}
+	opts := search.Options{Target: search.Trusted(create), Workers: 1}
 	flag.Uint64Var(&opts.Seed, "seed", 1, "the campaign's seed")
-	flag.IntVar(&opts.Runs, "runs", campaign.DefaultRuns, "the most runs")
+	flag.IntVar(&opts.Runs, "runs", search.DefaultRuns, "the most runs")
 	flag.StringVar(&opts.Out, "out", "", "the folder for findings")
 	flag.IntVar(&opts.Clients, "clients", 0, "how many clients act at once")
 	wanted := flag.String("rule", "", "the rule to stop at; by default, any must rule")
@@ -40,12 +41,12 @@ func Main(create func() spec.System) {
 		opts.Areas = []spec.Area{cmp.Or(spec.Area(*area), rule.ID.Area())}
 		opts.Strict = rule.Level == spec.Should
 		if rule.ID == spec.RuleSystemAlive {
-			opts.Target = campaign.Guarded(create)
+			opts.Target = search.Guarded(create)
 		}
 	}
 	if mutation.Chosen >= 0 {
 		// Any rule will do, and nothing is shrunk: the first violation is the answer.
-		opts.Target, opts.Timeout, opts.Strict = campaign.Guarded(create), 3*time.Second, true
+		opts.Target, opts.Timeout, opts.Strict = search.Guarded(create), 3*time.Second, true
 		opts.StopAt = func(spec.RuleID) bool { cancel(); return true }
 	}
 	if err := json.NewEncoder(os.Stdout).Encode(campaign.Check(ctx, opts)); err != nil {

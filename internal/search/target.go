@@ -1,4 +1,4 @@
-package campaign
+package search
 
 import (
 	"context"
@@ -120,6 +120,10 @@ func closeSystem(system spec.System) error {
 type instance struct {
 	spec.System
 	died, hung atomic.Bool
+	// counts are those of the changed blocks, and uncounted says that there has been
+	// a run since they were read.
+	counts    []uint64
+	uncounted bool
 }
 
 func (i *instance) Call(ctx context.Context, req spec.Request) (spec.Reply, error) {

@@ -1,11 +1,10 @@
-package campaign
+package search
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,21 +21,20 @@ const (
 	Unlimited = math.MaxInt32
 )
 
-// Options are what a campaign does. Only Target is required.
+// Options say what to search. Only Target is required.
 type Options struct {
 	Target Target
-	// Baseline, if set, is the build to compare with. Only what the target does
-	// wrong and the baseline does not is a finding.
-	Baseline Target
 	// Timeout is the real time after which a call has hung.
 	Timeout time.Duration
 	// Workers is how many instances of the target run at once.
 	Workers int
 
-	// Suite comes first, and then Runs random scenarios.
+	// Suite comes first, then with Sweep every small case, and then Runs random
+	// scenarios.
 	Suite []scenario.Scenario
+	Sweep bool
 	Runs  int
-	// Duration, if set, ends the campaign before it has made all runs.
+	// Duration, if set, ends the search before it has made all runs.
 	Duration time.Duration
 	Seed     uint64
 	Shard    Shard
@@ -50,8 +48,10 @@ type Options struct {
 
 	Strict bool
 	Known  known.List
-	// StopAt, if set, picks the rules whose first finding ends the campaign.
-	// Without a baseline, no other finding is shrunk.
+	// Listing says that the findings are to be accepted by a list, which needs
+	// each way to reach a fault and not just one.
+	Listing bool
+	// StopAt, if set, picks the rules whose first finding ends the search.
 	StopAt func(spec.RuleID) bool
 
 	// Out is the folder for findings. If it is empty, no file is written.
@@ -62,20 +62,11 @@ type Options struct {
 	Progress func(Progress)
 }
 
-// needsShrinking reports whether the verdict depends on how far suspects are
-// shrunk, since a list accepts only those that are.
-func (o *Options) needsShrinking() bool {
-	return o.Baseline == nil && slices.ContainsFunc(o.Known, func(e known.Entry) bool { return e.Scenario == "" })
-}
-
-// seeksMended is false for a campaign that is after its first finding.
-func (o *Options) seeksMended() bool { return o.StopAt == nil }
-
 // Target makes an instance of the system under test, whose calls fail once
 // they take longer than timeout. If it is an [io.Closer] it will be closed.
 type Target func(ctx context.Context, timeout time.Duration) (spec.System, error)
 
-// Progress is how far a campaign has come.
+// Progress is how far a search has come.
 type Progress struct {
 	Done, Total, Findings int
 }
@@ -106,13 +97,13 @@ func (s *Shard) String() string {
 // Type names the flag's value in help.
 func (*Shard) Type() string { return "I/N" }
 
-// share is how many of total things fall to the shard.
-func (s *Shard) share(total int) int {
+// Share is how many of total things fall to the shard.
+func (s *Shard) Share(total int) int {
 	if s.Count == 0 || total == Unlimited {
 		return total
 	}
 	return (total + s.Count - s.Index) / s.Count
 }
 
-// nth is the place among all things of the shard's n'th, both from 0.
-func (s *Shard) nth(n int) int { return n*max(1, s.Count) + max(1, s.Index) - 1 }
+// Nth is the place among all things of the shard's n'th, both from 0.
+func (s *Shard) Nth(n int) int { return n*max(1, s.Count) + max(1, s.Index) - 1 }

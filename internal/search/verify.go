@@ -1,6 +1,7 @@
-package campaign
+package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,33 +22,27 @@ import (
 // Verify judges saved histories, in memory that does not grow with their
 // length. An error is a file that cannot be read or is corrupt; the report then
 // holds what was found before it.
-func Verify(ctx context.Context, opts Options, paths []string) (r *report.Report, err error) {
-	r, files := report.New(opts.Strict), newFolder(opts)
+func Verify(ctx context.Context, opts Options, paths []string) (_ *report.Report, err error) {
+	l := NewLedger(opts)
 	for i := 0; i < len(paths) && err == nil && ctx.Err() == nil; i++ {
-		err = verify(ctx, r, files, paths[i])
+		err = verify(ctx, l.Report, l.Files, paths[i])
 	}
-	if err != nil {
-		doubt(r, err)
-	} else if ctx.Err() != nil {
-		doubt(r, ctx.Err())
-	}
-	files.close(r)
-	r.Conclude()
-	return r, err
+	l.Doubt(cmp.Or(err, ctx.Err()))
+	return l.Close(), err
 }
 
-func verify(ctx context.Context, r *report.Report, files *folder, path string) error {
+func verify(ctx context.Context, r *report.Report, files *Folder, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	judge, reader := run.NewJudge(nil), history.NewReader(file)
-	out := &outcome{origin: path, exercised: judge.Exercised, excused: judge.Excused}
+	out := &Outcome{Origin: path, exercised: judge.Exercised, excused: judge.Excused}
 	note := func(broken []model.Violation, page func(io.Writer) error) {
 		for _, v := range broken {
-			if !out.breaks(v.Rule) {
-				out.violations = append(out.violations, violation{Violation: v, steps: judge.Calls, events: judge.Judged, page: page})
+			if !out.Breaks(v.Rule) {
+				out.Violations = append(out.Violations, Violation{Violation: v, Steps: judge.Calls, events: judge.Judged, page: page})
 			}
 		}
 	}
@@ -59,15 +54,15 @@ func verify(ctx context.Context, r *report.Report, files *folder, path string) e
 		note(judge.Add(event), nil)
 	}
 	if reader.Err() != nil {
-		err, out.doubt = fmt.Errorf("%s: %w", path, reader.Err()), "it could not be read to its end"
+		err, out.Doubt = fmt.Errorf("%s: %w", path, reader.Err()), "it could not be read to its end"
 	} else if order, broken := judge.CheckOrder(ctx); order != nil {
 		note(broken, order.WritePage)
 		if order.Outcome == linearizability.Inconclusive {
-			out.doubt = order.Reason
+			out.Doubt = order.Reason
 		}
 	}
 	if reader.Truncated() && ctx.Err() == nil {
-		out.doubt = "it is truncated, and was judged as far as it goes: " + report.Count(judge.Judged, "event")
+		out.Doubt = "it is truncated, and was judged as far as it goes: " + report.Count(judge.Judged, "event")
 	}
 	if judge.Judged == 0 && err != nil {
 		return err
@@ -77,10 +72,10 @@ func verify(ctx context.Context, r *report.Report, files *folder, path string) e
 	out.took = time.Since(start)
 	out.tally(r, false)
 	r.Steps += judge.Calls
-	r.Scenarios = append(r.Scenarios, out.summary(r, func(spec.RuleID) string { return "" }))
-	for _, v := range out.violations {
+	r.Scenarios = append(r.Scenarios, out.Summary(r, func(spec.RuleID) string { return "" }))
+	for _, v := range out.Violations {
 		r.Findings = append(r.Findings, report.Finding{
-			Rule: v.Rule, Detail: v.Detail, Steps: v.steps, History: path,
+			Rule: v.Rule, Detail: v.Detail, Steps: v.Steps, History: path,
 			Page:     files.savePage(stem(strings.TrimSuffix(filepath.Base(path), history.Extension), v.Detail), v),
 			Timeline: report.Timeline(reread(file, v.events), v.Violation),
 		})

@@ -1,4 +1,4 @@
-package campaign
+package search
 
 import (
 	"bytes"
@@ -21,10 +21,10 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// folder keeps the files of findings. Each is written as soon as it is found,
-// so that even a campaign that is killed leaves them. If that fails the
+// Folder keeps the files of findings. Each is written as soon as it is found,
+// so that even a search that is killed leaves them. If that fails the
 // finding is reported all the same.
-type folder struct {
+type Folder struct {
 	dir    string
 	replay func(path string, times int) string
 	// made says that the folder was not there before.
@@ -35,13 +35,13 @@ type folder struct {
 	trouble   error
 }
 
-func newFolder(opts Options) *folder {
+func newFolder(opts Options) *Folder {
 	_, err := os.Stat(opts.Out)
-	return &folder{dir: opts.Out, replay: opts.Replay, made: errors.Is(err, fs.ErrNotExist)}
+	return &Folder{dir: opts.Out, replay: opts.Replay, made: errors.Is(err, fs.ErrNotExist)}
 }
 
 // save writes a file in the folder, and returns its path if that worked.
-func (d *folder) save(name string, write func(path string) error) string {
+func (d *Folder) save(name string, write func(path string) error) string {
 	if d.dir == "" {
 		return ""
 	}
@@ -57,15 +57,15 @@ func (d *folder) save(name string, write func(path string) error) string {
 	return path
 }
 
-func (d *folder) saveText(name string, text []byte) string {
+func (d *Folder) saveText(name string, text []byte) string {
 	return d.save(name, func(path string) error { return maybe.WriteFile(path, text, 0o666) })
 }
 
-func (d *folder) saveHistory(stem string, events []spec.Event) string {
+func (d *Folder) saveHistory(stem string, events []spec.Event) string {
 	return d.save(stem+history.Extension, func(path string) error { return history.Save(path, events) })
 }
 
-func (d *folder) savePage(stem string, v violation) string {
+func (d *Folder) savePage(stem string, v Violation) string {
 	var page bytes.Buffer
 	if v.page == nil || v.page(&page) != nil {
 		return ""
@@ -75,7 +75,7 @@ func (d *folder) savePage(stem string, v violation) string {
 
 // journal starts a history that is of use only if the process dies before it
 // calls discard. The writer is nil if there is nowhere to write.
-func (d *folder) journal() (w *history.Writer, discard func()) {
+func (d *Folder) journal() (w *history.Writer, discard func()) {
 	var file *os.File
 	d.save("", func(dir string) (err error) {
 		file, err = os.CreateTemp(dir, "unjudged-*"+history.Extension)
@@ -92,7 +92,7 @@ func (d *folder) journal() (w *history.Writer, discard func()) {
 
 // keepUndecided saves the first few histories whose order could not be
 // decided, and says where.
-func (d *folder) keepUndecided(origin string, events []spec.Event) string {
+func (d *Folder) keepUndecided(origin string, events []spec.Event) string {
 	const most = 10
 	if d.undecided.Add(1) <= most {
 		if path := d.saveHistory(stem("inconclusive", origin), events); path != "" {
@@ -108,8 +108,8 @@ func stem(prefix, content string) string {
 	return fmt.Sprintf("%s-%.4x", prefix, sha256.Sum256([]byte(content)))
 }
 
-// file saves a finding's scenario, unless it has one already, and its history.
-func (d *folder) file(f *finding) {
+// File saves a finding's scenario, unless it has one already, and its history.
+func (d *Folder) File(f *Finding) {
 	name := stem(string(f.Rule), f.Script)
 	if f.Verdict == report.Mended {
 		name = "mended-" + name
@@ -129,10 +129,11 @@ func (d *folder) file(f *finding) {
 		}
 		f.Replay = d.replay(f.Scenario, times)
 	}
-	f.evidence, f.violation = nil, violation{}
+	f.evidence, f.violation = nil, Violation{}
 }
 
-func (d *folder) withdraw(f *finding) { remove(f.Scenario, f.History, f.Page) }
+// Withdraw removes the files of a finding that another has replaced.
+func (d *Folder) Withdraw(f *Finding) { remove(f.Scenario, f.History, f.Page) }
 
 func remove(paths ...string) {
 	for _, path := range paths {
@@ -142,7 +143,7 @@ func remove(paths ...string) {
 	}
 }
 
-func (d *folder) close(r *report.Report) {
+func (d *Folder) close(r *report.Report) {
 	if d.trouble != nil {
 		r.Notes = append(r.Notes, "not all files could be saved: "+d.trouble.Error())
 	}

@@ -1,0 +1,130 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/swarmspec/swarmspec/internal/run"
+	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/search"
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// A change that mends one fault can uncover another. Say that the scheduler loses
+// a task, and the change mends that. The task now lives on, and meets an old fault
+// of scale-down, which the baseline is spared in these steps. Three signs tell this
+// from a new fault: the baseline went wrong first, the builds had parted before the
+// step that goes wrong on the target, and the baseline does the same in other steps.
+
+// trace is what both builds do in a finding's scenario.
+type trace struct {
+	// parting is the first step after which their clusters differ, from 1, of steps.
+	parting, steps int
+	// baselineErred says that by then the baseline has a violation which the target
+	// has not, and baselineDied that this is a crash or a hang.
+	baselineErred, baselineDied bool
+	// twin has one step or flag less, and both builds have the symptom in it.
+	twin string
+}
+
+func (d *difference) trace() (t trace) {
+	s := d.steps()
+	ours, ourStates := d.follow(d.target, s)
+	theirs, theirStates := d.follow(d.baseline, s)
+	for _, v := range ours.Unmatched(theirs.Violations) {
+		if v.Steps <= d.Latest.Steps && v.Symptom != d.Symptom {
+			t.baselineErred = true
+			t.baselineDied = t.baselineDied || v.Rule == spec.RuleSystemAlive
+		}
+	}
+	alike := 0
+	for alike < min(len(ourStates), len(theirStates)) && ourStates[alike] == theirStates[alike] {
+		alike++
+	}
+	t.parting, t.steps = min(alike+1, len(s.Steps)), len(s.Steps)
+	if !d.Expected && !theirs.Has(d.Symptom) {
+		t.twin = d.twin(s)
+	}
+	return t
+}
+
+// judge gives the reason why the finding is old, or why that cannot be told. With
+// neither, it is new. witness names a run in which the baseline had its symptom, if
+// there was one, and searched says that no further run will be made.
+func (t trace) judge(witness string, searched bool) (old, undecided string) {
+	early := t.parting < t.steps
+	uncovered := fmt.Sprintf("An old fault that the change uncovers. The builds part at step %d of %d, and the baseline does the same in ",
+		t.parting, t.steps)
+	switch {
+	case t.twin != "" && (early || t.baselineErred):
+		return uncovered + "these steps: " + t.twin, ""
+	case t.twin != "":
+		return "", "the builds part only at the last step, yet the baseline does the same in these steps: " + t.twin
+	case !t.baselineErred:
+		return "", ""
+	case witness != "" && early:
+		return uncovered + witness + ".", ""
+	case witness != "":
+		return "", "the baseline goes wrong in another way at the same step, and does the same in " + witness
+	case t.baselineDied:
+		return "", "the baseline does not live through these steps"
+	case !searched:
+		return "", "the baseline goes wrong in another way in these steps, which may hide the same fault"
+	}
+	return "", ""
+}
+
+// follow runs a scenario, and outlines the cluster after each step.
+func (d *difference) follow(b *search.Build, s scenario.Scenario) (out *search.Outcome, states []string) {
+	out = d.Play(b, s, search.Watch{Show: func(p run.Progress) {
+		if p.Index >= 0 && p.Index < len(s.Steps) {
+			states = append(states, outline(p))
+		}
+	}})
+	return out, states
+}
+
+// outline leaves out all that two correct builds may choose differently, such as
+// IDs, nodes and addresses.
+func outline(p run.Progress) string {
+	lines := []string{string(p.Code)}
+	cluster := p.State.Cluster()
+	for service := range cluster.Services() {
+		lines = append(lines, fmt.Sprint(service.Spec.Name, service.Update, service.Endpoint != nil))
+	}
+	for _, o := range cluster.List(spec.KindTask) {
+		name := ""
+		if service := cluster.Service(o.Task.Service); service != nil {
+			name = service.Spec.Name
+		}
+		lines = append(lines, fmt.Sprint(name, o.Task.Desired, o.Task.State))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+// twin is a scenario with one step or flag less in which both builds have the
+// symptom, on one line. It is empty if there is none.
+func (d *difference) twin(s scenario.Scenario) string {
+	var candidates []scenario.Scenario
+	for i, step := range s.Steps {
+		with := func(steps ...scenario.Step) scenario.Scenario {
+			candidate := s
+			candidate.Steps = slices.Concat(s.Steps[:i], steps, s.Steps[i+1:])
+			return candidate
+		}
+		candidates = append(candidates, with())
+		for _, simpler := range step.Simpler() {
+			candidates = append(candidates, with(simpler))
+		}
+	}
+	has := func(b *search.Build, s scenario.Scenario) bool { return d.Play(b, s, search.Watch{}).Has(d.Symptom) }
+	for _, candidate := range candidates[:min(len(candidates), d.Limits().Budget)] {
+		// A second schedule keeps a rare old race from passing for a twin.
+		if has(d.baseline, candidate) && has(d.baseline, search.Rescheduled(candidate, 1)) && has(d.target, candidate) {
+			return strings.ReplaceAll(strings.TrimSpace(candidate.String()), "\n", "; ")
+		}
+	}
+	return ""
+}
