@@ -17,6 +17,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/swarmspec/swarmspec/adapters/swarmkit/changed"
 	"github.com/swarmspec/swarmspec/internal/run/stdio"
 )
 
@@ -30,7 +31,7 @@ func main() {
 	// Clusters are small and short-lived: collect less often than Go would.
 	debug.SetGCPercent(400)
 
-	if err := stdio.Serve(context.Background(), new(system), os.Stdin, os.Stdout); err != nil {
+	if err := stdio.Serve(context.Background(), changed.Reporting{System: new(system)}, os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "swarmspec-swarmkit:", err)
 		os.Exit(1)
 	}
