@@ -24,8 +24,10 @@ import (
 
 // Options adjust a swarm. The zero value is three nodes in real time.
 type Options struct {
-	// Nodes are node1, node2 and so on, up to 1,000. The first is the manager.
+	// Nodes are node1, node2 and so on, up to 1,000.
 	Nodes int
+	// Managers is how many of the first nodes are managers, and by default 1.
+	Managers int
 	// Speed is how many times as fast as the wall clock time passes, up to 1,000.
 	Speed float64
 	// Listen is unix://PATH or tcp://HOST:PORT, and by default a private socket.
@@ -61,7 +63,8 @@ func Start(ctx context.Context, opts Options) (_ *Swarm, err error) {
 		return nil, err
 	}
 	s.sim, err = simulator.Start(ctx, opts.System, simulator.Options{
-		Nodes: cmp.Or(opts.Nodes, simulator.DefaultNodes), Speed: cmp.Or(opts.Speed, 1), Record: opts.Record,
+		Nodes: cmp.Or(opts.Nodes, max(simulator.DefaultNodes, opts.Managers)), Managers: opts.Managers,
+		Speed: cmp.Or(opts.Speed, 1), Record: opts.Record,
 		Violated: func(v model.Violation) {
 			if simulator.Fails(v) {
 				s.violations = append(s.violations, fmt.Errorf("%w: %s: %s", ErrViolation, v.Rule, v.Detail))

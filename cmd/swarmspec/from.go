@@ -19,8 +19,8 @@ func (s *simulating) readOriginal(cmd *cobra.Command) error {
 	switch {
 	case paths == nil:
 		return nil
-	case cmd.Flags().Changed("nodes"):
-		return errors.New("a copy has the nodes of its swarm: leave out --nodes")
+	case cmd.Flags().Changed("nodes"), cmd.Flags().Changed("managers"):
+		return errors.New("a copy has the nodes of its swarm: leave out --nodes and --managers")
 	case !server.IsPrivate(s.listen):
 		return errors.New("a copy has its swarm's environment and configs, so it is served only on a private socket: use --listen unix://PATH")
 	case s.record != "":

@@ -41,7 +41,8 @@ Scenario steps on its standard input, such as "node down node2", take effect at 
 		RunE: s.run,
 	}
 	cmd.Flags().StringVar(&s.listen, "listen", "", "serve at `ADDR`, unix://PATH or tcp://HOST:PORT (default: a private socket)")
-	cmd.Flags().IntVar(&s.options.Nodes, "nodes", simulator.DefaultNodes, "start with `N` nodes, of which the first is the manager")
+	cmd.Flags().IntVar(&s.options.Nodes, "nodes", simulator.DefaultNodes, "start with `N` nodes")
+	cmd.Flags().IntVar(&s.options.Managers, "managers", 1, "make managers of the first `N` nodes")
 	cmd.Flags().Float64Var(&s.options.Speed, "speed", 1, "let time pass `X` times as fast as the wall clock")
 	cmd.Flags().StringVar(&s.record, "record", "", "write what the clients do to `FILE`, as a scenario")
 	cmd.Flags().StringArrayVar(&s.from, "from", nil, "start as a copy of the swarm at `HOST|PATH`, which is only read, and say what changes")
@@ -56,6 +57,12 @@ func (s *simulating) run(cmd *cobra.Command, args []string) error {
 		return err
 	case len(args) > 0:
 		return fmt.Errorf("unexpected argument %q; if it is the target, put -- before it", args[0])
+	}
+	if s.options.Managers < 1 {
+		return errors.New("--managers must be at least 1")
+	}
+	if !cmd.Flags().Changed("nodes") {
+		s.options.Nodes = max(s.options.Nodes, s.options.Managers)
 	}
 	if err := s.options.Check(); err != nil {
 		return err

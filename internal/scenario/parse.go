@@ -47,24 +47,42 @@ func Load(path string) (Scenario, error) {
 // Parse reads a scenario. The file's name goes into errors, which are of type
 // [*Error], and into [Scenario.Name].
 func Parse(file string, data []byte) (Scenario, error) {
+	p := parser{scenario: Scenario{Name: strings.TrimSuffix(filepath.Base(file), Extension)}}
+	if err := p.readAll(data); err != nil {
+		err.File = file
+		return Scenario{}, err
+	}
+	p.scenario.Comment = strings.TrimSpace(strings.Join(p.comment, "\n"))
+	return p.scenario, nil
+}
+
+// ParseSteps reads steps for a cluster that is running already, and the line of each.
+func ParseSteps(data []byte) (steps []Step, lines []int, err *Error) {
+	p := lateParser()
+	err = p.readAll(data)
+	return p.scenario.Steps, p.lines, err
+}
+
+// lateParser makes up names that differ from those of the parsers before it.
+func lateParser() *parser { return &parser{begun: true, unnamed: rand.IntN(1 << 30)} }
+
+func (p *parser) readAll(data []byte) *Error {
 	if len(data) > MaxFileSize {
 		line := 1 + bytes.Count(data[:MaxFileSize], []byte("\n"))
-		return Scenario{}, &Error{file, line, fmt.Errorf("the file is over the limit of %d bytes", MaxFileSize)}
+		return &Error{Line: line, Cause: fmt.Errorf("the file is over the limit of %d bytes", MaxFileSize)}
 	}
-	p := parser{scenario: Scenario{Name: strings.TrimSuffix(filepath.Base(file), Extension)}}
 	for i, line := range Lines(data) {
 		if len(p.words) == 0 {
 			p.line = i + 1
 		}
 		if err := p.read(line); err != nil {
-			return Scenario{}, &Error{file, p.line, err}
+			return &Error{Line: p.line, Cause: err}
 		}
 	}
 	if err := p.flush(); err != nil {
-		return Scenario{}, &Error{file, p.line, err}
+		return &Error{Line: p.line, Cause: err}
 	}
-	p.scenario.Comment = strings.TrimSpace(strings.Join(p.comment, "\n"))
-	return p.scenario, nil
+	return nil
 }
 
 // Lines splits a file that a person wrote, and undoes what editors and shells do
@@ -77,8 +95,7 @@ func Lines(data []byte) []string {
 
 // ParseLine reads the steps of one line, as they are typed at a prompt.
 func ParseLine(line string) ([]Step, error) {
-	// Names that are made up for one line must differ from those of the lines before.
-	p := parser{begun: true, unnamed: rand.IntN(1 << 30)}
+	p := lateParser()
 	if err := p.read(line); err != nil {
 		return nil, err
 	}
@@ -89,6 +106,8 @@ func ParseLine(line string) ([]Step, error) {
 type parser struct {
 	scenario Scenario
 	comment  []string
+	// lines has the line of each step.
+	lines []int
 	// words is the step being read, which began on line.
 	words  []word
 	line   int
@@ -164,7 +183,7 @@ func (p *parser) add(step Step) error {
 	case len(p.scenario.Steps) == MaxSteps:
 		return fmt.Errorf("the scenario is over the limit of %d steps", MaxSteps)
 	}
-	p.scenario.Steps = append(p.scenario.Steps, step)
+	p.scenario.Steps, p.lines = append(p.scenario.Steps, step), append(p.lines, p.line)
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 // parseFlags reads flags up to the next operand.
 func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
 	for len(words) > 0 && words[0].isFlag() {
-		joined := words[0].text
+		joined, dockers := words[0].text, words[0].dockers
 		words = words[1:]
 		if joined == "--" {
 			return flags, asOperands(words), nil
@@ -37,6 +37,9 @@ func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
 			}
 			if given && !o.ignored {
 				flags = append(flags, arg)
+			} else if dockers {
+				// To Docker's client, --force=false undoes --force.
+				flags = without(flags, func(earlier Arg) bool { return earlier.option == o })
 			}
 		}
 	}

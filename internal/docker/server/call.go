@@ -31,32 +31,34 @@ type call struct {
 	w     http.ResponseWriter
 	r     *http.Request
 	query url.Values
+	body  []byte
 	now   *simulator.Snapshot
 }
 
 var errTooLarge = translate.Errorf(http.StatusRequestEntityTooLarge, "the request's body is over the limit of %d bytes", MaxBody)
 
+func (c *call) readBody() (err error) {
+	if c.r.ContentLength > MaxBody {
+		return errTooLarge
+	}
+	c.body, err = io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, MaxBody))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return errTooLarge
+	} else if err != nil {
+		return badRequest("%v", err)
+	}
+	return nil
+}
+
 func decode[Body any](c *call) (body Body, err error) {
 	// A web page may post other types to a local port without asking.
 	contentType := c.r.Header.Get("Content-Type")
-	if media, _, _ := mime.ParseMediaType(contentType); media != jsonType && c.r.ContentLength != 0 {
+	if media, _, _ := mime.ParseMediaType(contentType); media != jsonType && len(c.body) > 0 {
 		return body, badRequest("unsupported Content-Type header (%s): must be '%s'", contentType, jsonType)
 	}
-	if c.r.ContentLength > MaxBody {
-		return body, errTooLarge
-	}
-	data, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, MaxBody))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return body, errTooLarge
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &body)
-	}
-	if err != nil {
+	if err := json.Unmarshal(c.body, &body); err != nil {
 		return body, badRequest("invalid JSON: %v", err)
 	}
-	// The body may have been slow to come.
-	c.now = c.sim.Snapshot()
 	return body, nil
 }
 
@@ -179,7 +181,7 @@ func (c *call) write(req spec.Request, keep func(spec.Object)) (id string, err e
 	answer, err := c.sim.Write(req, keep)
 	switch {
 	case err != nil:
-		return "", translate.Errorf(http.StatusServiceUnavailable, "%v", err)
+		return "", fromSimulator(err)
 	case answer.Code != spec.Accepted:
 		c.now = c.sim.Snapshot()
 		return "", c.refusal(&req, answer)

@@ -63,6 +63,9 @@ func FuzzRequests(f *testing.F) {
 		if w.Code >= 400 {
 			require.True(t, json.Valid(w.Body.Bytes()), "%s", w.Body)
 		}
+		if e.sim.Snapshot().Left {
+			e.must("POST /swarm/init", initRequest)
+		}
 		e.do("advance 1m")
 		for _, list := range []string{"/services?status=1", "/tasks", "/nodes", "/networks", "/secrets", "/configs", "/volumes", "/info"} {
 			get[json.RawMessage](e, list)

@@ -107,3 +107,11 @@ func inJSON[T any](value T) string {
 	text, _ := json.Marshal(value)
 	return string(text)
 }
+
+const initRequest = `{"ListenAddr": "0.0.0.0:2377"}`
+
+// refused is the status and the body of a reply, as one text.
+func (e engine) refused(request, body string) string {
+	w := e.send(request, body)
+	return fmt.Sprint(w.Code, " ", w.Body)
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/moby/api/types/network"
 
+	"github.com/swarmspec/swarmspec/internal/docker/simulator"
 	"github.com/swarmspec/swarmspec/internal/docker/translate"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -17,6 +18,17 @@ func (c *call) showNetwork(o spec.Object) network.Network {
 	d := c.tr.WriteNetwork(o.Network)
 	d.Created = c.now.Times(o.Ref()).Created
 	return d
+}
+
+// networks are only the daemon's own while the swarm does not answer.
+func (c *call) networks() []network.Network {
+	networks := c.localNetworks()
+	if c.now.Unavailable() == nil {
+		for _, o := range c.now.List(spec.KindNetwork) {
+			networks = append(networks, c.showNetwork(o))
+		}
+	}
+	return networks
 }
 
 func (c *call) findNetwork(text string) (network.Network, error) {
@@ -42,13 +54,7 @@ func (c *call) listNetworks() error {
 			return badRequest("invalid filter: 'type'='%s'", value)
 		}
 	}
-	networks := c.localNetworks()
-	for _, o := range c.now.List(spec.KindNetwork) {
-		// The swarm searches by prefix before the daemon applies its patterns.
-		if c.passes(f, o, o.Network.Spec.Labels) {
-			networks = append(networks, c.showNetwork(o))
-		}
-	}
+	networks := c.networks()
 	return replyList(c, slices.Values(slices.DeleteFunc(networks, func(n network.Network) bool {
 		kind := "custom"
 		if isBuiltin(n.Name) {
@@ -71,7 +77,7 @@ func (c *call) inspectNetwork() error {
 	if scope := c.query.Get("scope"); scope != "" && scope != n.Scope && (scope != translate.SwarmScope || !takesServices(n)) {
 		return notFound("network %s not found", c.r.PathValue("id"))
 	}
-	return reply(c, http.StatusOK, network.Inspect{Network: n})
+	return reply(c, http.StatusOK, network.Inspect{Network: n, Containers: map[string]network.EndpointResource{}})
 }
 
 func (c *call) createNetwork() error {
@@ -79,21 +85,14 @@ func (c *call) createNetwork() error {
 	if err != nil {
 		return err
 	}
-	_, taken := c.now.Named(spec.KindNetwork, d.Name)
-	switch ipam := cmp.Or(d.IPAM, &network.IPAM{}).Driver; {
-	case taken || slices.ContainsFunc(c.localNetworks(), named(d.Name)):
-		return errNetworkExists(d.Name)
-	case d.Name == network.NetworkDefault:
-		return forbidden("operation is not permitted on predefined %s network ", d.Name)
-	case ipam != "" && ipam != translate.DefaultIPAM:
-		return notSupported(fmt.Sprintf("the IPAM driver %q", ipam), "it has no plugins")
-	case d.Driver != translate.Overlay:
-		return c.createLocalNetwork(d)
-	case d.Scope == localScope:
-		return forbidden("cannot downgrade network scope for overlay networks")
+	if c.before("1.48") {
+		d.EnableIPv4 = nil
 	}
-	if err := translate.CheckNetworkSpec(d); err != nil {
+	if err := c.checkNetwork(d); err != nil {
 		return err
+	}
+	if d.Driver != translate.Overlay || d.ConfigOnly {
+		return c.createLocalNetwork(d)
 	}
 	req := spec.Request{Op: spec.OpCreate, Kind: spec.KindNetwork, Network: new(translate.ReadNetworkSpec(d))}
 	id, err := c.write(req, func(o spec.Object) { c.tr.KeepNetwork(o.Network.ID, d) })
@@ -101,6 +100,57 @@ func (c *call) createNetwork() error {
 		return err
 	}
 	return reply(c, http.StatusCreated, network.CreateResponse{ID: id})
+}
+
+// checkNetwork has the daemon's checks, in its order.
+func (c *call) checkNetwork(d network.CreateRequest) error {
+	_, taken := c.now.Named(spec.KindNetwork, d.Name)
+	overlay, ipam, template := d.Driver == translate.Overlay, cmp.Or(d.IPAM, &network.IPAM{}), cmp.Or(d.ConfigFrom, &network.ConfigReference{})
+	noIPv4, ipv6 := d.EnableIPv4 != nil && !*d.EnableIPv4, d.EnableIPv6 != nil && *d.EnableIPv6
+	ownSettings := noIPv4 || ipv6 || len(d.Labels)+len(d.Options)+len(ipam.Config)+len(ipam.Options) > 0
+	isTemplate := func(n network.Network) bool { return n.ConfigOnly && n.Name == template.Network }
+	switch badSubnet := translate.CheckSubnets(ipam.Config); {
+	case taken:
+		return errNetworkExists(d.Name)
+	case d.Name == network.NetworkDefault || isBuiltin(d.Name):
+		return forbidden("operation is not permitted on predefined %s network ", d.Name)
+	case overlay && c.now.Left:
+		return forbidden("%v", simulator.ErrNoSwarm)
+	case badSubnet != nil:
+		return badSubnet
+	case strings.TrimSpace(d.Name) == "":
+		return badRequest("invalid name: name is empty")
+	case slices.ContainsFunc(c.localNetworks(), named(d.Name)):
+		return errNetworkExists(d.Name)
+	case d.ConfigOnly && (d.Ingress || d.Internal || d.Attachable || d.Scope != "" || template.Network != ""):
+		return forbidden("configuration network can only contain network specific fields. " +
+			"Network operator fields like [ ingress | internal | attachable | scope ] are not supported.")
+	case template.Network != "" && ownSettings:
+		return forbidden("user-specified configurations are not supported if the network depends on a configuration network")
+	case d.ConfigOnly:
+		return nil
+	case d.Driver == network.NetworkHost || d.Driver == "null":
+		return forbidden("only one instance of %q network is allowed", d.Driver)
+	case !slices.Contains([]string{"", "bridge", "macvlan", "ipvlan", translate.Overlay}, d.Driver):
+		return notFound("plugin %q not found", d.Driver)
+	case overlay && d.Scope == localScope:
+		return forbidden("cannot downgrade network scope for overlay networks")
+	case !overlay && d.Ingress:
+		return forbidden("Ingress network can only be global scope network")
+	case template.Network != "" && !slices.ContainsFunc(c.localNetworks(), isTemplate):
+		return notFound("configuration network %q does not exist", template.Network)
+	case (overlay || d.Scope == translate.SwarmScope) && noIPv4:
+		return badRequest("IPv4 cannot be disabled in a Swarm scoped network")
+	case d.Scope == translate.SwarmScope && c.now.Left:
+		return forbidden("cannot create a swarm scoped network when swarm is not active")
+	case noIPv4 && !ipv6 && cmp.Or(d.Driver, "bridge") == "bridge":
+		return badRequest("IPv4 or IPv6 must be enabled")
+	case ipam.Driver != "" && ipam.Driver != translate.DefaultIPAM:
+		return notSupported(fmt.Sprintf("the IPAM driver %q", ipam.Driver), "it has no plugins")
+	case d.Ingress && d.Attachable:
+		return translate.WriteRefusal(spec.InvalidArgument, "ingress network cannot be attachable")
+	}
+	return nil
 }
 
 func errNetworkExists(name string) error {
@@ -136,12 +186,8 @@ func (c *call) pruneNetworks() error {
 	if len(f["until"]) > 0 {
 		return notSupported("the filter until", "prune by label")
 	}
-	networks := c.localNetworks()
-	for _, o := range c.now.List(spec.KindNetwork) {
-		networks = append(networks, c.showNetwork(o))
-	}
 	var pruned network.PruneReport
-	for _, n := range networks {
+	for _, n := range c.networks() {
 		spared := n.Ingress || !f.labels("label", n.Labels) || len(f["label!"]) > 0 && f.labels("label!", n.Labels)
 		if !spared && c.dropNetwork(n) == nil {
 			pruned.NetworksDeleted = append(pruned.NetworksDeleted, n.Name)

@@ -2,8 +2,10 @@ package server
 
 import (
 	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -62,36 +64,28 @@ func (d *daemon) localNetworks() []network.Network {
 
 func (c *call) createLocalNetwork(d network.CreateRequest) error {
 	n := network.Network{
-		Name: d.Name, ID: hexID(d.Name), Created: c.now.Now, Scope: cmp.Or(d.Scope, localScope), Driver: cmp.Or(d.Driver, "bridge"),
-		EnableIPv4: true, EnableIPv6: d.EnableIPv6 != nil && *d.EnableIPv6, IPAM: *cmp.Or(d.IPAM, &network.IPAM{}),
-		Internal: d.Internal, Attachable: d.Attachable, Options: d.Options, Labels: d.Labels,
+		Name: d.Name, ID: hexID(rand.Text()), Created: c.now.Now, Scope: cmp.Or(d.Scope, localScope), Driver: cmp.Or(d.Driver, "bridge"),
+		EnableIPv4: d.EnableIPv4 == nil || *d.EnableIPv4, EnableIPv6: d.EnableIPv6 != nil && *d.EnableIPv6,
+		IPAM:     *cmp.Or(d.IPAM, &network.IPAM{}),
+		Internal: d.Internal, Attachable: d.Attachable, Options: map[string]string{}, Labels: map[string]string{},
 		ConfigOnly: d.ConfigOnly, ConfigFrom: *cmp.Or(d.ConfigFrom, &network.ConfigReference{}),
 	}
+	n.IPAM.Driver = translate.DefaultIPAM
+	maps.Copy(n.Options, d.Options)
+	maps.Copy(n.Labels, d.Labels)
 	switch {
-	case !slices.Contains([]string{"bridge", "macvlan", "ipvlan"}, n.Driver):
-		return notFound("plugin %q not found", n.Driver)
-	case n.Name == "":
-		return badRequest("invalid name: name is empty")
 	case n.ConfigOnly:
 		n.Driver = "null"
 	case n.Scope == translate.SwarmScope:
 		n.ID = translate.LongID(n.ID)
 	}
-	if err := c.addLocalNetwork(n); err != nil {
-		return err
+	if n.Scope == translate.SwarmScope {
+		c.tr.NodeLocal(n.ID)
 	}
+	c.mu.Lock()
+	c.local = append(c.local, n)
+	c.mu.Unlock()
 	return reply(c, http.StatusCreated, network.CreateResponse{ID: n.ID})
-}
-
-func (d *daemon) addLocalNetwork(n network.Network) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if slices.ContainsFunc(d.local, named(n.Name)) {
-		return errNetworkExists(n.Name)
-	}
-	d.tr.NodeLocal(n.ID)
-	d.local = append(d.local, n)
-	return nil
 }
 
 func (c *call) dropLocalNetwork(n network.Network) error {

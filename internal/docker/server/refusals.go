@@ -80,7 +80,7 @@ func (c *call) whyInUse(o spec.Object) string {
 		return fmt.Sprintf("%s '%s' is in use by the following service: %s", o.Ref().Kind, o.Name(), users[0])
 	case len(users) > 1:
 		return fmt.Sprintf("%s '%s' is in use by the following services: %s", o.Ref().Kind, o.Name(), strings.Join(users, ", "))
-	case o.Node != nil:
+	case o.Node != nil && !c.now.Managers.Has(o.Node.ID):
 		return fmt.Sprintf("node %s is not down and can't be removed", o.Node.ID)
 	case o.Volume != nil:
 		return "volume is still in use"

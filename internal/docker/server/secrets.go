@@ -55,7 +55,10 @@ func (c *call) createSecret() error {
 	if req.Secret.Driver != "" && !c.sim.Hello.Can(spec.SecretDrivers) {
 		return notSupported("a secret driver", "the target does not declare that it has any")
 	}
-	id, err := c.write(req, func(o spec.Object) { c.tr.ReadSecret(swarm.Secret{ID: c.id(o), Spec: d}) })
+	id, err := c.write(req, func(o spec.Object) {
+		c.tr.ReadSecret(swarm.Secret{ID: c.id(o), Spec: d})
+		c.tr.KeepSecretData(o.Secret.ID, d.Data)
+	})
 	if err != nil {
 		return err
 	}
@@ -87,8 +90,7 @@ func (c *call) updateSecret() error {
 	}
 	return c.relabel(spec.KindSecret, func(o spec.Object, version spec.Version) error {
 		secret := c.showSecret(o)
-		// The data of a secret is not kept, so any that is sent is taken to be the same.
-		if d.Name != secret.Spec.Name {
+		if d.Name != secret.Spec.Name || c.tr.IsNewSecretData(o.Secret.ID, d.Data) {
 			return errOnlyLabels
 		}
 		if err := c.revise(&secret.Meta, version); err != nil {
@@ -107,7 +109,7 @@ func (c *call) updateConfig() error {
 	}
 	return c.relabel(spec.KindConfig, func(o spec.Object, version spec.Version) error {
 		config := c.showConfig(o)
-		if d.Name != config.Spec.Name || d.Data != nil && !bytes.Equal(d.Data, config.Spec.Data) {
+		if d.Name != config.Spec.Name || len(d.Data) > 0 && !bytes.Equal(d.Data, config.Spec.Data) {
 			return errOnlyLabels
 		}
 		if err := c.revise(&config.Meta, version); err != nil {
@@ -124,8 +126,6 @@ func (c *call) relabel(kind spec.Kind, change func(spec.Object, spec.Version) er
 	if err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	return change(o, req.Version)
 }
 

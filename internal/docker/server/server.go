@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"regexp"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/moby/moby/api/types/common"
 	"github.com/moby/moby/api/types/network"
-	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client/pkg/versions"
 
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
@@ -35,7 +35,8 @@ var routes = map[string]func(*call) error{
 	"GET /swarm":           (*call).inspectSwarm,
 	"GET /swarm/unlockkey": (*call).unlockKey,
 	"POST /swarm/update":   (*call).updateSwarm,
-	"POST /swarm/init":     (*call).joinSwarm,
+	"POST /swarm/unlock":   (*call).unlock,
+	"POST /swarm/init":     (*call).initSwarm,
 	"POST /swarm/join":     (*call).joinSwarm,
 	"POST /swarm/leave":    (*call).leaveSwarm,
 
@@ -78,7 +79,19 @@ var routes = map[string]func(*call) error{
 	"PUT /volumes/{id}":    (*call).updateVolume,
 	"DELETE /volumes/{id}": (*call).removeVolume,
 
+	"GET /services/{id}/logs":   (*call).serviceLogs,
+	"GET /tasks/{id}/logs":      (*call).taskLogs,
+	"GET /containers/json":      (*call).listContainers,
+	"GET /containers/{id}/json": (*call).inspectContainer,
+	"GET /containers/{id}/logs": (*call).containerLogs,
+
+	"GET /images/json":             (*call).listImages,
+	"GET /images/{image...}":       (*call).inspectImage,
+	"POST /images/create":          (*call).pullImage,
+	"DELETE /images/{image...}":    (*call).removeImage,
 	"GET /distribution/{image...}": (*call).inspectDistribution,
+
+	"POST /swarmspec/steps": (*call).takeSteps,
 
 	"/": (*call).unsupported,
 }
@@ -88,24 +101,34 @@ type daemon struct {
 	sim *simulator.Simulator
 	tr  *translate.Translator
 
-	// mu orders the writes that no target sees: to the fields below, and to the
-	// labels of secrets and configs.
+	started time.Time
+
+	// writing lets one request at a time change anything, from its checks to its reply.
+	writing sync.Mutex
+
+	// mu guards the fields below, which no target sees.
 	mu       sync.Mutex
-	settings swarm.Swarm
+	settings settings
 	local    []network.Network
+	pulled   []string
 }
 
-var versionPrefix = regexp.MustCompile(`^/v([0-9.]+)/`)
+var (
+	versionPrefix = regexp.MustCompile(`^/v([0-9.]+)/`)
+	// forManager matches the routes that only a swarm with a leader answers.
+	forManager = regexp.MustCompile(` /(nodes|services|tasks|secrets|configs|swarm($|/up|/unlock))`)
+)
 
 // Handler serves the Engine API for a simulator.
 func Handler(sim *simulator.Simulator) http.Handler {
 	started := time.Now().UTC()
-	d := &daemon{sim: sim, tr: sim.Translator, settings: newSwarm(sim.Config, started)}
+	d := &daemon{sim: sim, tr: sim.Translator, started: started, settings: newSettings(sim.Snapshot().Config, started)}
 	d.startLocalNetworks(started)
 	mux := http.NewServeMux()
 	for pattern, answer := range routes {
+		needsLeader := forManager.MatchString(pattern)
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := answer(&call{daemon: d, w: w, r: r, query: r.URL.Query(), now: sim.Snapshot()}); err != nil {
+			if err := d.serve(&call{daemon: d, w: w, r: r, query: r.URL.Query()}, needsLeader, answer); err != nil {
 				refuse(w, err)
 			}
 		})
@@ -120,10 +143,49 @@ func Handler(sim *simulator.Simulator) http.Handler {
 		} else if err := checkVersion(match[1]); err != nil {
 			refuse(w, err)
 		} else {
-			http.StripPrefix("/v"+match[1], mux).ServeHTTP(w, r)
+			http.StripPrefix("/v"+match[1], mux).ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), versionKey{}, match[1])))
 		}
 	})
 }
+
+func (d *daemon) serve(c *call, needsLeader bool, answer func(*call) error) error {
+	if c.r.Method != http.MethodGet && c.r.Method != http.MethodHead && c.r.Pattern != "/" {
+		// Any web page may post text, or nothing, to a local port.
+		if err := new(http.CrossOriginProtection).Check(c.r); err != nil {
+			return forbidden("%v", err)
+		}
+		// A client that is slow to send its body must hold up no other.
+		if err := c.readBody(); err != nil {
+			return err
+		}
+		d.writing.Lock()
+		defer d.writing.Unlock()
+		defer d.sim.Tidy()
+	}
+	c.now = d.sim.Snapshot()
+	if err := c.now.Unavailable(); err != nil && needsLeader {
+		return fromSimulator(err)
+	}
+	return answer(c)
+}
+
+// fromSimulator gives an error of the simulator's the status that Docker has for it.
+func fromSimulator(err error) error {
+	if errors.Is(err, simulator.ErrNoLeader) {
+		return translate.WriteRefusal(spec.Internal, "%v", err)
+	}
+	return unavailable(err.Error())
+}
+
+type versionKey struct{}
+
+// apiVersion is the one that the client asked for.
+func (c *call) apiVersion() string {
+	asked, _ := c.r.Context().Value(versionKey{}).(string)
+	return cmp.Or(asked, MaxAPIVersion)
+}
+
+func (c *call) before(version string) bool { return versions.LessThan(c.apiVersion(), version) }
 
 func checkVersion(version string) error {
 	switch {
@@ -149,6 +211,10 @@ func forbidden(format string, args ...any) error {
 	return translate.Errorf(http.StatusForbidden, format, args...)
 }
 
+func unavailable(message string) error {
+	return &translate.Error{Status: http.StatusServiceUnavailable, Message: message}
+}
+
 func notFound(format string, args ...any) error {
 	return translate.Errorf(http.StatusNotFound, format, args...)
 }
@@ -160,7 +226,7 @@ func notSupported(what, why string) error {
 }
 
 func (c *call) unsupported() error {
-	return notSupported(c.r.Method+" "+c.r.URL.Path, "it has a swarm's control plane, and no containers, images or logs")
+	return notSupported(c.r.Method+" "+c.r.URL.Path, "it has a swarm's control plane, and runs nothing")
 }
 
 // lacks refuses a kind of object that the target does not have.

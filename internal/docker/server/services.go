@@ -13,11 +13,6 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// MaxTasks is the most replicas or completions of one service. It keeps a slip
-// of the finger from holding up every other client, also on a target that
-// states no limit.
-const MaxTasks = 250_000
-
 func (c *call) showService(o spec.Object) translate.Service {
 	d := c.tr.WriteService(o.Service, c.now.Network)
 	c.stamp(&d.Meta, o)
@@ -119,7 +114,11 @@ func (c *call) inspectService() error {
 
 func (c *call) readServiceSpec() (*spec.ServiceSpec, error) {
 	d, err := decode[translate.ServiceSpec](c)
-	if err = cmp.Or(err, c.nameNetworksByID(d.TaskTemplate.Networks), c.nameNetworksByID(d.Networks), translate.CheckServiceSpec(d)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	d = translate.AsStored(translate.ForVersion(d, c.specVersion()))
+	if err := cmp.Or(c.nameNetworksByID(d.TaskTemplate.Networks), translate.CheckServiceSpec(d)); err != nil {
 		return nil, err
 	}
 	s := c.tr.ReadServiceSpec(d)
@@ -129,10 +128,6 @@ func (c *call) readServiceSpec() (*spec.ServiceSpec, error) {
 	// Docker's client always sends a placement, if only an empty one.
 	if !c.sim.Hello.Covers(spec.AreaPlacement) && s.Task.Placement.Equal(&spec.Placement{}) {
 		s.Task.Placement = nil
-	}
-	limit := min(MaxTasks, cmp.Or(c.sim.Hello.Limits.Replicas, MaxTasks))
-	if tasks := max(s.Replicas, s.Completions); tasks > limit {
-		return nil, badRequest("%d tasks are over the limit of %d for one service", tasks, limit)
 	}
 	return &s, nil
 }

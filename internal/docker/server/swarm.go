@@ -2,9 +2,10 @@ package server
 
 import (
 	"cmp"
-	"fmt"
+	"crypto/rand"
 	"net/http"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/moby/moby/api/types/swarm"
@@ -17,85 +18,158 @@ import (
 // certificates as ready.
 var trust = swarm.TLSInfo{TrustRoot: "simulated\n"}
 
-// newSwarm has a target's settings, and Docker's defaults for those that decide
-// nothing here.
-func newSwarm(config spec.ClusterConfig, started time.Time) swarm.Swarm {
+const (
+	swarmName       = "default"
+	defaultDataPort = 4789
+	// mostHistory is the highest limit that a scenario can say.
+	mostHistory = 1000
+)
+
+// settings are what the daemon keeps of a swarm. Of these, a target sees only the
+// first pool, the history limit and the log driver.
+type settings struct {
+	swarm.Swarm
+	unlockKey string
+}
+
+// newSettings has a target's settings, and Docker's defaults for the rest.
+func newSettings(config spec.ClusterConfig, started time.Time) settings {
 	info := swarm.ClusterInfo{
-		ID:   translate.LongID("cluster"),
+		ID:   translate.LongID(rand.Text()),
 		Meta: swarm.Meta{Version: swarm.Version{Index: 1}, CreatedAt: started, UpdatedAt: started},
 		Spec: swarm.Spec{
-			Annotations:   swarm.Annotations{Name: "default", Labels: map[string]string{}},
+			Annotations:   swarm.Annotations{Name: swarmName, Labels: map[string]string{}},
 			Orchestration: swarm.OrchestrationConfig{TaskHistoryRetentionLimit: new(int64(config.HistoryLimit))},
 			Raft: swarm.RaftConfig{
-				SnapshotInterval: 10000, KeepOldSnapshots: new(uint64), LogEntriesForSlowFollowers: 500, ElectionTick: 10, HeartbeatTick: 1,
+				SnapshotInterval: 10000, KeepOldSnapshots: new(uint64), LogEntriesForSlowFollowers: 500,
+				ElectionTick: 10, HeartbeatTick: 1,
 			},
 			Dispatcher: swarm.DispatcherConfig{HeartbeatPeriod: 5 * time.Second},
 			CAConfig:   swarm.CAConfig{NodeCertExpiry: 90 * 24 * time.Hour},
 		},
-		TLSInfo: trust, DefaultAddrPool: []netip.Prefix{config.Pool}, SubnetSize: uint32(config.SubnetBits), DataPathPort: 4789,
+		TLSInfo: trust, DefaultAddrPool: []netip.Prefix{config.Pool}, SubnetSize: uint32(config.SubnetBits),
+		DataPathPort: defaultDataPort,
 	}
-	return swarm.Swarm{ClusterInfo: info, JoinTokens: swarm.JoinTokens{Worker: token(spec.Worker, 1), Manager: token(spec.Manager, 1)}}
+	return settings{Swarm: swarm.Swarm{ClusterInfo: info, JoinTokens: swarm.JoinTokens{Worker: token(), Manager: token()}}}
 }
 
-func token(role spec.Role, version uint64) string {
-	return fmt.Sprintf("SWMTKN-1-simulated-%s%d", role, version)
+func token() string { return "SWMTKN-1-simulated-" + strings.ToLower(rand.Text()) }
+
+// merge takes what a request gives. As with the daemon, the keys of a CA are never shown.
+func (s *settings) merge(d swarm.Spec) {
+	was := s.Spec
+	d.Name, d.CAConfig.SigningCACert, d.CAConfig.SigningCAKey = swarmName, "", ""
+	if d.Labels == nil {
+		d.Labels = map[string]string{}
+	}
+	d.Orchestration = cmp.Or(d.Orchestration, was.Orchestration)
+	d.Raft = swarm.RaftConfig{
+		SnapshotInterval:           cmp.Or(d.Raft.SnapshotInterval, was.Raft.SnapshotInterval),
+		KeepOldSnapshots:           cmp.Or(d.Raft.KeepOldSnapshots, was.Raft.KeepOldSnapshots),
+		LogEntriesForSlowFollowers: cmp.Or(d.Raft.LogEntriesForSlowFollowers, was.Raft.LogEntriesForSlowFollowers),
+		ElectionTick:               cmp.Or(d.Raft.ElectionTick, was.Raft.ElectionTick),
+		HeartbeatTick:              cmp.Or(d.Raft.HeartbeatTick, was.Raft.HeartbeatTick),
+	}
+	d.Dispatcher = cmp.Or(d.Dispatcher, was.Dispatcher)
+	d.CAConfig.NodeCertExpiry = cmp.Or(d.CAConfig.NodeCertExpiry, was.CAConfig.NodeCertExpiry)
+	s.Spec = d
+	if !d.EncryptionConfig.AutoLockManagers {
+		s.unlockKey = ""
+	} else if s.unlockKey == "" {
+		s.unlockKey = "SWMKEY-1-simulated" + rand.Text()
+	}
 }
 
-func (d *daemon) swarm() swarm.Swarm {
+// forTarget has the nearest limit that a target takes. To Docker a negative one is none.
+func (s *settings) forTarget() spec.Settings {
+	limit := *s.Spec.Orchestration.TaskHistoryRetentionLimit
+	if limit < 0 {
+		limit = mostHistory
+	}
+	driver := cmp.Or(s.Spec.TaskDefaults.LogDriver, &swarm.Driver{})
+	return spec.Settings{HistoryLimit: int(min(max(limit, 1), mostHistory)), LogDriver: driver.Name}
+}
+
+func (d *daemon) swarm() settings {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.settings
 }
 
-func (c *call) inspectSwarm() error { return reply(c, http.StatusOK, c.swarm()) }
+func (d *daemon) keep(s settings) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.settings = s
+}
 
-// updateSwarm keeps the settings that a target never sees. Like the daemon, it
-// leaves alone those that the request leaves out.
+// current has the settings that a step may have changed behind the daemon's back.
+func (c *call) current() settings {
+	s := c.swarm()
+	if held := c.now.Settings; held != s.forTarget() {
+		s.Spec.Orchestration.TaskHistoryRetentionLimit, s.Spec.TaskDefaults.LogDriver = new(int64(held.HistoryLimit)), nil
+		if held.LogDriver != "" {
+			s.Spec.TaskDefaults.LogDriver = &swarm.Driver{Name: held.LogDriver}
+		}
+	}
+	return s
+}
+
+func (c *call) inspectSwarm() error { return reply(c, http.StatusOK, c.current().Swarm) }
+
+func (c *call) unlockKey() error {
+	return reply(c, http.StatusOK, swarm.UnlockKeyResponse{UnlockKey: c.swarm().unlockKey})
+}
+
+func (c *call) unlock() error { return translate.Errorf(http.StatusConflict, "swarm is not locked") }
+
+func checkSwarmSpec(d swarm.Spec) error {
+	if d.Name != "" && d.Name != swarmName {
+		return badRequest("swarm spec must be named %q", swarmName)
+	}
+	if expiry := d.CAConfig.NodeCertExpiry; expiry != 0 && expiry < time.Hour {
+		return translate.WriteRefusal(spec.InvalidArgument, "minimum certificate expiry time is: %s", time.Hour)
+	}
+	if d.Dispatcher.HeartbeatPeriod < 0 {
+		return translate.WriteRefusal(spec.InvalidArgument, "heartbeat time period cannot be a negative duration")
+	}
+	return nil
+}
+
 func (c *call) updateSwarm() error {
 	d, err := decode[swarm.Spec](c)
-	if err != nil {
+	if err = cmp.Or(err, checkSwarmSpec(d)); err != nil {
 		return err
 	}
 	version, err := c.quotedVersion("swarm")
 	if err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s := &c.settings
-	switch limit := d.Orchestration.TaskHistoryRetentionLimit; {
-	case limit != nil && *limit != *s.Spec.Orchestration.TaskHistoryRetentionLimit:
-		return notSupported("a new task history limit", "a target keeps the one that it starts with")
-	case d.EncryptionConfig.AutoLockManagers:
-		return notSupported("autolock", "its managers store nothing")
-	}
+	s := c.current()
 	if err := c.revise(&s.Meta, version); err != nil {
 		return err
 	}
-	if d.Labels != nil {
-		s.Spec.Labels = d.Labels
+	if c.flag("rotateManagerUnlockKey") {
+		s.unlockKey = ""
 	}
-	s.Spec.TaskDefaults = d.TaskDefaults
-	s.Spec.Raft.SnapshotInterval = cmp.Or(d.Raft.SnapshotInterval, s.Spec.Raft.SnapshotInterval)
-	s.Spec.Raft.KeepOldSnapshots = cmp.Or(d.Raft.KeepOldSnapshots, s.Spec.Raft.KeepOldSnapshots)
-	s.Spec.Dispatcher = cmp.Or(d.Dispatcher, s.Spec.Dispatcher)
-	s.Spec.CAConfig.NodeCertExpiry = cmp.Or(d.CAConfig.NodeCertExpiry, s.Spec.CAConfig.NodeCertExpiry)
 	if c.flag("rotateWorkerToken") {
-		s.JoinTokens.Worker = token(spec.Worker, s.Version.Index)
+		s.JoinTokens.Worker = token()
 	}
 	if c.flag("rotateManagerToken") {
-		s.JoinTokens.Manager = token(spec.Manager, s.Version.Index)
+		s.JoinTokens.Manager = token()
 	}
+	s.merge(d)
+	return c.configure(s)
+}
+
+func (c *call) configure(s settings) error {
+	if wanted := s.forTarget(); wanted != c.sim.Snapshot().Settings {
+		if !c.sim.Hello.Can(spec.ClusterSettings) {
+			return notSupported("a new task history limit or log driver", "the target does not declare that it takes one")
+		}
+		if _, err := c.write(spec.Request{Op: spec.OpConfigure, Settings: &wanted}, nil); err != nil {
+			return err
+		}
+	}
+	c.keep(s)
 	return nil
-}
-
-func (c *call) unlockKey() error { return reply(c, http.StatusOK, swarm.UnlockKeyResponse{}) }
-
-func (c *call) joinSwarm() error {
-	return translate.Errorf(http.StatusServiceUnavailable,
-		`This node is already part of a swarm. Use "docker swarm leave" to leave this swarm and join another one.`)
-}
-
-func (c *call) leaveSwarm() error {
-	return notSupported("leaving the swarm", "start it again for an empty one")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/moby/moby/api/types/swarm"
 
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -26,8 +27,15 @@ func (c *call) showTask(o spec.Object) swarm.Task {
 	status := &d.Status
 	status.Timestamp = c.now.Times(o.Ref()).Began
 	status.Message = cmp.Or(taskMessages[t.State], t.State.String())
-	if t.State >= spec.TaskRunning && t.State < spec.TaskRejected && t.Node != "" {
-		status.ContainerStatus = &swarm.ContainerStatus{ContainerID: hexID(d.ID)}
+	if hasContainer(t) {
+		status.ContainerStatus = &swarm.ContainerStatus{ContainerID: c.containerID(o)}
+	}
+	picked := 0
+	for i, port := range status.PortStatus.Ports {
+		if port.PublishedPort == 0 {
+			status.PortStatus.Ports[i].PublishedPort = c.now.HostPort(o.Ref(), picked)
+			picked++
+		}
 	}
 	switch t.State {
 	case spec.TaskNew, spec.TaskPending:
@@ -37,9 +45,17 @@ func (c *call) showTask(o spec.Object) swarm.Task {
 		status.ContainerStatus = cmp.Or(status.ContainerStatus, &swarm.ContainerStatus{})
 		status.ContainerStatus.ExitCode = 1
 	case spec.TaskRejected:
-		status.Err = "No such image: " + d.Spec.ContainerSpec.Image
+		status.Err = whyRejected(t)
 	}
 	return d
+}
+
+// whyRejected takes the target's word. Without one, only an image can be known to be the cause.
+func whyRejected(t *spec.Task) string {
+	if t.Spec != nil && scenario.Fate(t.Spec.Image) == spec.TaskRejected {
+		return cmp.Or(t.Error, "No such image: "+t.Spec.Image)
+	}
+	return cmp.Or(t.Error, "the task was rejected, and the target does not say why")
 }
 
 // inSchedulersForm starts the cause of a wait just as Docker would, since scripts
@@ -72,6 +88,9 @@ func (c *call) serviceOf(t *spec.Task) *spec.Service {
 
 // taskName is the full one, as in web.2.ID.
 func (c *call) taskName(o spec.Object) string {
+	if o.Task.Service == "" {
+		return cmp.Or(o.Task.Spec, &spec.TaskSpec{}).Container
+	}
 	place := string(o.Task.Node)
 	if o.Task.Slot != 0 || place == "" {
 		place = strconv.FormatUint(o.Task.Slot, 10)

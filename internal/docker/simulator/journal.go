@@ -28,6 +28,9 @@ type journal struct {
 	waits       func() map[spec.Ref]string
 	gone        func(spec.Ref)
 	config      spec.ClusterConfig
+	demand      demand
+	// pickedPorts counts the numbers that each node has picked for host ports.
+	pickedPorts map[spec.NodeID]int
 	// started is when the swarm's clock was at zero, and ahead is the most by
 	// which it has led the wall clock since.
 	started time.Time
@@ -37,6 +40,8 @@ type journal struct {
 type entry struct {
 	object spec.Object
 	Times
+	// portsBefore is how many numbers a task's node had picked before it ran.
+	portsBefore int
 }
 
 type name struct {
@@ -45,9 +50,15 @@ type name struct {
 }
 
 func newJournal(gone func(spec.Ref)) *journal {
-	return &journal{
-		entries: newMap[spec.Ref, *entry](), fresh: map[spec.Ref]*entry{}, names: newMap[name, spec.ID](), gone: gone, started: time.Now(),
-	}
+	j := &journal{gone: gone, started: time.Now()}
+	j.restart(0)
+	return j
+}
+
+// restart is for a new swarm, whose clock starts at zero where the last one's stood.
+func (j *journal) restart(clock time.Duration) {
+	j.entries, j.fresh, j.names = newMap[spec.Ref, *entry](), map[spec.Ref]*entry{}, newMap[name, spec.ID]()
+	j.started, j.waits, j.demand, j.pickedPorts = j.started.Add(clock), nil, demand{}, map[spec.NodeID]int{}
 }
 
 // keepUp keeps timestamps from falling behind the swarm's clock, by which a new
@@ -107,14 +118,29 @@ func (j *journal) note(ref spec.Ref, after spec.Object) {
 	if ref.Kind != spec.KindTask {
 		j.changes = append(j.changes[max(0, len(j.changes)+1-keptChanges):], Change{now, last.object, after})
 		j.changeCount++
+		j.demand.add(last.object, -1)
+		j.demand.add(after, +1)
 		j.rename(ref, NameOf(last.object), NameOf(after))
 	}
 	if after == (spec.Object{}) {
 		j.fresh[ref] = nil
 		j.gone(ref)
 	} else {
-		j.fresh[ref] = &entry{after, timesAfter(last, after, now.Add(j.ahead))}
+		j.fresh[ref] = &entry{after, timesAfter(last, after, now.Add(j.ahead)), j.pickPorts(last, after.Task)}
 	}
+}
+
+func (j *journal) pickPorts(last entry, t *spec.Task) (before int) {
+	if t == nil || t.Endpoint == nil || t.State != spec.TaskRunning || last.object.Task != nil && last.object.Task.State == t.State {
+		return last.portsBefore
+	}
+	before = j.pickedPorts[t.Node]
+	for _, p := range t.Endpoint.Ports {
+		if p.Mode == spec.PublishHost && p.Published == 0 {
+			j.pickedPorts[t.Node]++
+		}
+	}
+	return before
 }
 
 func (j *journal) rename(ref spec.Ref, from, to string) {
@@ -177,8 +203,8 @@ func (j *journal) snapshot(state model.State, clock time.Duration) *Snapshot {
 		})
 	}
 	return &Snapshot{
-		Cluster: state.Cluster(), State: state, Now: j.started.Add(clock).UTC(), entries: j.entries, names: j.names, waits: j.waits,
-		changes: j.changes, changeCount: j.changeCount, replaced: make(chan struct{}),
+		Cluster: state.Cluster(), State: state, Now: j.started.Add(clock).UTC(), Config: j.config,
+		entries: j.entries, names: j.names, waits: j.waits, changes: j.changes, changeCount: j.changeCount, replaced: make(chan struct{}),
 	}
 }
 

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -14,6 +15,8 @@ import (
 // one that the target did not survive.
 type recorder struct {
 	out io.Writer
+	// init is the line of settings, until it is written.
+	init string
 	// passed is the time that no step has yet accounted for.
 	passed       time.Duration
 	steps, bytes int
@@ -24,8 +27,32 @@ type recorder struct {
 func newRecorder(out io.Writer, settings scenario.Args) *recorder {
 	r := &recorder{out: out}
 	r.comment("Recorded by swarmspec simulate.")
-	r.write(scenario.Scenario{Settings: settings}.Init().String())
+	r.begin(settings)
 	return r
+}
+
+// begin notes a new swarm. It takes the place of one in which nothing was done.
+func (r *recorder) begin(settings scenario.Args) {
+	r.init, r.passed = scenario.Scenario{Settings: settings}.Init().String(), 0
+}
+
+// open writes the swarm's settings, once there is a step to follow them.
+func (r *recorder) open() {
+	switch {
+	case r.init == "":
+	case r.steps == 0:
+		r.write(r.init)
+	case r.err == nil:
+		r.err = errors.New("the recording ends where the swarm was left: a scenario holds one swarm")
+	}
+	r.init = ""
+}
+
+func (r *recorder) close() {
+	if r.steps == 0 || r.init == "" {
+		r.open()
+		r.catchUp()
+	}
 }
 
 func (r *recorder) request(req *spec.Request, view run.View) {
@@ -45,6 +72,7 @@ func (r *recorder) step(step scenario.Step) {
 	if r.out == nil {
 		return
 	}
+	r.open()
 	r.catchUp()
 	r.steps++
 	// A typed step may have an environment, which a client's request never brings here.

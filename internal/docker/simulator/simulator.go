@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -35,8 +34,9 @@ const GCPercent = 200
 
 // Options adjust a simulator.
 type Options struct {
-	// Nodes are node1, node2 and so on. The first is the manager.
-	Nodes int
+	// Nodes are node1, node2 and so on. The first is a manager, and so are as many
+	// more as it takes to have Managers.
+	Nodes, Managers int
 	// Speed is how many times as fast as the wall clock time passes.
 	Speed float64
 	// Record gets a scenario of all that is done, a line at a time.
@@ -58,6 +58,8 @@ func (o Options) Check() error {
 	switch inRange := o.Speed > 0 && o.Speed <= MaxSpeed; {
 	case o.Nodes < 1 || o.Nodes > MaxNodes:
 		return fmt.Errorf("a simulated swarm has from 1 to %d nodes, not %d", MaxNodes, o.Nodes)
+	case o.Managers < 0 || o.Managers > o.Nodes:
+		return fmt.Errorf("a swarm of %d nodes has from 1 to %[1]d managers, not %d", o.Nodes, o.Managers)
 	case !inRange:
 		return fmt.Errorf("the speed must be above 0 and at most %d, not %v", MaxSpeed, o.Speed)
 	}
@@ -75,8 +77,11 @@ type Simulator struct {
 	// Translator holds what Docker says of the objects and package spec does not.
 	Translator *translate.Translator
 	Hello      spec.Hello
-	Config     spec.ClusterConfig
 	Surroundings
+
+	system   spec.System
+	violated func(model.Violation)
+	copied   bool
 
 	latest atomic.Pointer[Snapshot]
 	ctx    context.Context
@@ -89,6 +94,14 @@ type Simulator struct {
 	run      *run.Run
 	journal  *journal
 	recorder *recorder
+	managers Managers
+	// cutOff has the managers that a copy's swarm could not reach.
+	cutOff map[spec.NodeID]bool
+	// left says that there is no swarm, and leaderless that its loops are stopped
+	// for want of a leader.
+	left, leaderless bool
+	// unmet is the expectation that the last step missed, if it did.
+	unmet error
 }
 
 var errClosed = errors.New("the simulator is closed")
@@ -107,28 +120,31 @@ func Start(ctx context.Context, sys spec.System, opts Options) (*Simulator, erro
 	if len(opts.Objects) > 0 && !hello.Can(spec.Restore) {
 		return nil, fmt.Errorf("the target cannot start as a copy, since it lacks the ability %s", spec.Restore)
 	}
+	if opts.Managers > 1 && !hello.Covers(spec.AreaPlacement) {
+		return nil, fmt.Errorf("the target cannot have several managers, since it lacks the area %s", spec.AreaPlacement)
+	}
 
 	settings := append(scenario.Args{scenario.Nodes.Is(scenario.Count(opts.Nodes))}, opts.Settings...)
+	if opts.Managers > 1 {
+		settings = append(settings, scenario.Managers.Is(scenario.Count(opts.Managers)))
+	}
 	s := &Simulator{
 		Translator:   cmp.Or(opts.Translator, &translate.Translator{LongIDs: true, NoOpaque: !hello.Can(spec.OpaqueSpecs)}),
 		Hello:        hello,
 		Surroundings: opts.Surroundings,
+		system:       sys,
+		violated:     opts.Violated,
+		copied:       len(opts.Objects) > 0,
 		ticking:      make(chan struct{}),
 		recorder:     newRecorder(opts.Record, settings),
 	}
 	s.journal = newJournal(s.Translator.Forget)
-	for _, o := range opts.Objects {
-		s.journal.note(o.Ref(), o)
-	}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
-	s.run = run.Start(s.ctx, sys, hello, settings, run.Options{
-		Endless: true, Objects: opts.Objects, Record: s.journal.follow, Violated: onceEach(opts.Violated),
-	})
+	s.begin(settings, opts.Objects)
 	if err := cmp.Or(s.publish(), s.recorder.err); err != nil {
 		s.stop(err)
 		return nil, err
 	}
-	s.Config = s.journal.config
 	go s.keepTime(opts.Speed)
 	return s, nil
 }
@@ -167,7 +183,7 @@ func (s *Simulator) Close() error {
 	<-s.ticking
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	s.recorder.catchUp()
+	s.recorder.close()
 	if err := context.Cause(s.ctx); !errors.Is(err, errClosed) && !errors.Is(err, context.Canceled) {
 		return errors.Join(err, s.recorder.err)
 	}
@@ -191,6 +207,7 @@ func (s *Simulator) publish() error {
 		return err
 	}
 	next := s.journal.snapshot(s.run.View().State(), s.run.Now())
+	next.Settings, next.Managers, next.Left = s.run.Settings(), s.managers, s.left
 	if last := s.latest.Swap(next); last != nil {
 		close(last.replaced)
 	}
@@ -200,7 +217,14 @@ func (s *Simulator) publish() error {
 // Write makes a control call, and lets the swarm settle. If the call is
 // accepted, then accepted gets the reply's object before any reader sees it.
 func (s *Simulator) Write(req spec.Request, accepted func(spec.Object)) (reply spec.Reply, err error) {
+	var absent error
 	err = s.inTurn(func() {
+		if absent = s.Snapshot().Unavailable(); absent != nil {
+			return
+		}
+		if reply = s.refusal(&req); reply.Code != spec.Accepted {
+			return
+		}
 		s.recorder.request(&req, s.run.View())
 		reply = s.run.Call(req)
 		if reply.Code != spec.Accepted {
@@ -209,43 +233,18 @@ func (s *Simulator) Write(req spec.Request, accepted func(spec.Object)) (reply s
 			accepted(reply.Objects[0])
 		}
 		s.run.Settle()
-	})
-	return reply, err
-}
-
-// Do takes the steps on one line of a scenario. A step that is refused or
-// cannot be taken is an error.
-func (s *Simulator) Do(line string) error {
-	steps, err := scenario.ParseLine(strings.TrimPrefix(line, "\ufeff"))
-	if err != nil {
-		return err
-	}
-	for _, step := range steps {
-		if err := s.take(step); err != nil {
-			return fmt.Errorf("%s: %w", step.Verb, err)
+		if req.Kind == spec.KindNode {
+			s.elect()
 		}
-	}
-	return nil
+	})
+	return reply, cmp.Or(err, absent)
 }
 
-func (s *Simulator) take(step scenario.Step) error {
-	// Each line is taken as it comes, so none can overlap another.
-	step.Client = 0
-	if areas, abilities := (scenario.Scenario{Steps: []scenario.Step{step}}).Lacks(s.Hello); len(areas)+len(abilities) > 0 {
-		return fmt.Errorf("the target lacks the areas %v and abilities %v", areas, abilities)
+// Tidy frees what is kept of specs that nothing has any more. No request may be
+// on its way from the translator to Write meanwhile.
+func (s *Simulator) Tidy() {
+	// A dry run compares a copy with what it was.
+	if !s.copied {
+		s.Translator.Sweep(s.Snapshot().objects)
 	}
-	var outcome run.Outcome
-	err := s.inTurn(func() {
-		s.recorder.step(step)
-		outcome = s.run.Step(step)
-	})
-	switch {
-	case err != nil:
-		return err
-	case outcome.Skipped != "":
-		return errors.New("skipped: " + outcome.Skipped)
-	case outcome.Code != spec.Accepted:
-		return fmt.Errorf("refused as %s: %s", outcome.Code, outcome.Error)
-	}
-	return nil
 }

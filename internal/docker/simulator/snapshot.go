@@ -15,7 +15,12 @@ type Snapshot struct {
 	// State is all that the model knows.
 	State model.State
 	// Now is the time on the swarm's own clock.
-	Now time.Time
+	Now      time.Time
+	Config   spec.ClusterConfig
+	Settings spec.Settings
+	Managers Managers
+	// Left says that there is no swarm.
+	Left bool
 
 	entries *immutable.Map[spec.Ref, *entry]
 	names   *immutable.Map[name, spec.ID]
@@ -24,6 +29,25 @@ type Snapshot struct {
 	changes     []Change
 	changeCount int
 	replaced    chan struct{}
+}
+
+// Unavailable says why the swarm answers no request, if so.
+func (s *Snapshot) Unavailable() error {
+	switch {
+	case s.Left:
+		return ErrNoSwarm
+	case s.Managers.Lost():
+		return ErrNoLeader
+	}
+	return nil
+}
+
+func (s *Snapshot) objects(yield func(spec.Object) bool) {
+	for all := s.entries.Iterator(); !all.Done(); {
+		if _, e, _ := all.Next(); !yield(e.object) {
+			return
+		}
+	}
 }
 
 // Times are when things happened to an object, by the swarm's clock.
@@ -50,6 +74,16 @@ func (s *Snapshot) Times(ref spec.Ref) Times {
 		return e.Times
 	}
 	return Times{}
+}
+
+// HostPort is the number that a task's node picked for the nth of its host ports that have none.
+func (s *Snapshot) HostPort(task spec.Ref, n int) uint32 {
+	// This is the range from which Linux picks.
+	const first, last = 32768, 60999
+	if e, ok := s.entries.Get(task); ok {
+		n += e.portsBefore
+	}
+	return uint32(first + n%(last-first+1))
 }
 
 // Named finds an object other than a task by its name, and a node by its

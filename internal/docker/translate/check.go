@@ -33,6 +33,8 @@ func CheckServiceSpec(d ServiceSpec) error {
 	return cmp.Or(
 		checkUpdateConfig(orZero(d.UpdateConfig)),
 		checkUpdateConfig(orZero(d.RollbackConfig)),
+		checkSwap(orZero(task.Resources)),
+		checkCredentials(task.ContainerSpec),
 		checkConfigRefs(task.ContainerSpec.Configs),
 		checkMounts(task.ContainerSpec.Mounts),
 		checkHealthcheck(orZero(task.ContainerSpec.Healthcheck)),
@@ -56,6 +58,34 @@ func checkUpdateConfig(c swarm.UpdateConfig) error {
 		return invalid("unrecognized update failure action %s", c.FailureAction)
 	case !updateOrders.allows(c.Order):
 		return invalid("unrecognized update order %s", c.Order)
+	}
+	return nil
+}
+
+func checkSwap(r swarm.ResourceRequirements) error {
+	if r.SwapBytes != nil && orZero(r.Limits).MemoryBytes == 0 {
+		return invalid("memory swap provided, but no memory-limit was set")
+	}
+	return nil
+}
+
+func checkCredentials(c *swarm.ContainerSpec) error {
+	credentials := orZero(c.Privileges).CredentialSpec
+	if credentials == nil {
+		return nil
+	}
+	sources := slices.DeleteFunc([]string{credentials.Config, credentials.File, credentials.Registry}, func(s string) bool { return s == "" })
+	hasConfig := func(ref *swarm.ConfigReference) bool {
+		return ref != nil && ref.Runtime != nil && ref.ConfigID == credentials.Config
+	}
+	switch {
+	case len(sources) == 0:
+		return invalid(`invalid CredentialSpec: must either provide "file", "registry", or "config" for credential spec`)
+	case len(sources) > 1:
+		return invalid("invalid CredentialSpec: cannot specify more than one of config, file and registry credential specs")
+	case credentials.Config != "" && !slices.ContainsFunc(c.Configs, hasConfig):
+		return WriteRefusal(spec.InvalidArgument,
+			"CredentialSpec references config '%s', but that config isn't in config references with RuntimeTarget", credentials.Config)
 	}
 	return nil
 }

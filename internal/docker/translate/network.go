@@ -78,7 +78,10 @@ func (t *Translator) WriteNetwork(n *spec.Network) network.Network {
 	d.Driver = Overlay
 	d.Options = map[string]string{}
 	maps.Copy(d.Options, rest.Options)
-	d.Options[VXLANOption] = strings.Join(each(n.VXLANs, func(id uint32) string { return fmt.Sprint(id) }), ",")
+	// Those that were asked for come first. A target is not told of them, so they can clash.
+	ids := each(n.VXLANs, func(id uint32) string { return fmt.Sprint(id) })
+	copy(ids, strings.FieldsFunc(rest.Options[VXLANOption], func(r rune) bool { return r == ',' }))
+	d.Options[VXLANOption] = strings.Join(ids, ",")
 	d.IPAM = network.IPAM{
 		Driver: cmp.Or(rest.IPAM.Driver, DefaultIPAM), Options: nilIfEmpty(rest.IPAM.Options),
 		Config: each(n.Subnets, func(s spec.Subnet) network.IPAMConfig {
@@ -108,7 +111,7 @@ func (t *Translator) writeAttachedNetwork(n *spec.Network) swarm.Network {
 }
 
 // ReadNetworkSpec reads a request for an overlay network. One from a client
-// should first pass [CheckNetworkSpec].
+// should first pass [CheckSubnets].
 func ReadNetworkSpec(d network.CreateRequest) spec.NetworkSpec {
 	return spec.NetworkSpec{
 		Name: d.Name, Labels: nilIfEmpty(d.Labels), Ingress: d.Ingress,
@@ -138,16 +141,17 @@ func WriteNetworkSpec(s spec.NetworkSpec) (network.CreateRequest, error) {
 	return network.CreateRequest{Name: s.Name, Labels: s.Labels, Ingress: s.Ingress, Driver: Overlay, IPAM: ipam}, nil
 }
 
-// CheckNetworkSpec refuses what the daemon does, and what the control plane
-// would if package spec could tell it.
-func CheckNetworkSpec(d network.CreateRequest) error {
-	for _, c := range orZero(d.IPAM).Config {
+// CheckSubnets refuses what the daemon does.
+func CheckSubnets(subnets []network.IPAMConfig) error {
+	for _, c := range subnets {
 		if problem := subnetProblem(c.Subnet, c.IPRange, c.Gateway); problem != "" {
 			return invalid("invalid network config:\n%s", problem)
 		}
-	}
-	if d.Ingress && d.Attachable {
-		return WriteRefusal(spec.InvalidArgument, "ingress network cannot be attachable")
+		for name, address := range c.AuxAddress {
+			if !c.Subnet.Contains(address) {
+				return invalid("invalid network config:\ninvalid auxiliary address %s: parent subnet %s doesn't contain this address", name, c.Subnet)
+			}
+		}
 	}
 	return nil
 }

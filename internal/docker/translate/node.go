@@ -36,6 +36,11 @@ func (t *Translator) KeepNodeSpec(id spec.NodeID, d swarm.NodeSpec) {
 	t.nodes.set(id, rest)
 }
 
+// ManagerStatus is that of a node as it was read. It is empty for any other.
+func (t *Translator) ManagerStatus(id spec.NodeID) swarm.ManagerStatus {
+	return orZero(t.nodes.get(id).ManagerStatus)
+}
+
 // WriteNode writes a node, without its times and its status as a manager.
 func (t *Translator) WriteNode(n *spec.Node) swarm.Node {
 	rest, says := t.nodes.get(n.ID), orZero(n.Description)

@@ -33,6 +33,7 @@ type rests struct {
 
 	mu      sync.Mutex
 	numbers map[string]uint64
+	count   uint64
 }
 
 func opaqueOf(number uint64) string { return RestPrefix + strconv.FormatUint(number, 10) }
@@ -45,7 +46,8 @@ func (r *rests) keep(rest swarm.TaskSpec) (number uint64) {
 		r.numbers = map[string]uint64{}
 	}
 	if r.numbers[key] == 0 {
-		r.numbers[key] = uint64(len(r.numbers)) + 1
+		r.count++
+		r.numbers[key] = r.count
 		r.byOpaque.set(opaqueOf(r.numbers[key]), rest)
 	}
 	return r.numbers[key]
@@ -59,6 +61,7 @@ func (t *Translator) ReadTaskSpec(d swarm.TaskSpec) *spec.TaskSpec {
 	if s, ok := t.rests.read.find(whole); ok {
 		return s
 	}
+	t.grown.Add(int64(len(whole)))
 	s := t.readKnown(d)
 	if env := orZero(d.ContainerSpec).Env; len(env) == 1 && strings.HasPrefix(env[0], opaqueVariable) {
 		s.Opaque = strings.TrimPrefix(env[0], opaqueVariable)
@@ -76,15 +79,21 @@ func (t *Translator) ReadTaskSpec(d swarm.TaskSpec) *spec.TaskSpec {
 // WriteTaskSpec writes the spec of a task. The result shares its lists with
 // others, so they must not be modified in place.
 func (t *Translator) WriteTaskSpec(s *spec.TaskSpec) swarm.TaskSpec {
-	if number := s.ForceUpdate >> halfBits; t.NoOpaque && number != 0 {
-		s = new(*s)
-		s.Opaque, s.ForceUpdate = opaqueOf(number), s.ForceUpdate&math.MaxUint32
-	}
+	s = t.withOpaque(s)
 	rest, known := t.rests.byOpaque.find(s.Opaque)
 	if !known && s.Opaque != "" {
 		rest.ContainerSpec = &swarm.ContainerSpec{Env: []string{opaqueVariable + s.Opaque}}
 	}
 	return t.writeKnown(s, rest)
+}
+
+// withOpaque undoes what [Translator.NoOpaque] does to a spec.
+func (t *Translator) withOpaque(s *spec.TaskSpec) *spec.TaskSpec {
+	if number := s.ForceUpdate >> halfBits; t.NoOpaque && number != 0 {
+		s = new(*s)
+		s.Opaque, s.ForceUpdate = opaqueOf(number), s.ForceUpdate&math.MaxUint32
+	}
+	return s
 }
 
 // restOf clears what package spec says in full. The lists stay, for their
@@ -93,7 +102,12 @@ func restOf(d swarm.TaskSpec) swarm.TaskSpec {
 	c := orZero(d.ContainerSpec)
 	c.Image, c.Isolation = "", cmp.Or(c.Isolation, container.IsolationDefault)
 	d.ContainerSpec = &c
+	window := orZero(d.RestartPolicy).Window
 	d.ForceUpdate, d.RestartPolicy, d.Placement, d.Runtime = 0, nil, nil, ""
+	// A window of zero means the same as none, but to the manager it is another spec.
+	if window != nil && *window == 0 {
+		d.RestartPolicy = &swarm.RestartPolicy{Window: window}
+	}
 	return d
 }
 

@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"crypto/sha256"
+
 	"github.com/moby/moby/api/types/swarm"
 
 	"github.com/swarmspec/swarmspec/spec"
@@ -12,6 +14,18 @@ func (t *Translator) ReadSecret(d swarm.Secret) *spec.Secret {
 	s := &spec.Secret{ID: spec.SecretID(t.ReadID(d.ID)), Version: spec.Version(d.Version.Index), Spec: ReadSecretSpec(d.Spec)}
 	t.secrets.set(s.ID, d)
 	return s
+}
+
+// KeepSecretData keeps enough of a secret's data to know it again.
+func (t *Translator) KeepSecretData(id spec.SecretID, data []byte) {
+	t.secretSums.set(id, sha256.Sum256(data))
+}
+
+// IsNewSecretData reports whether data is known to differ from a secret's. That of
+// a secret that was copied is not known, and "stack deploy" sends it again.
+func (t *Translator) IsNewSecretData(id spec.SecretID, data []byte) bool {
+	sum, known := t.secretSums.find(id)
+	return known && len(data) > 0 && sum != sha256.Sum256(data)
 }
 
 // WriteSecret writes a secret. Its labels are part of the rest, so the rest may

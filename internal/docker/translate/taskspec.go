@@ -48,6 +48,9 @@ func (t *Translator) writeKnown(s *spec.TaskSpec, rest swarm.TaskSpec) swarm.Tas
 	d.ContainerSpec = &c
 	c.Image, c.Isolation = s.Image, cmp.Or(c.Isolation, container.IsolationDefault)
 	d.ForceUpdate, d.RestartPolicy, d.Placement = s.ForceUpdate, writeRestart(s.Restart), writePlacement(s.Placement)
+	if d.RestartPolicy != nil {
+		d.RestartPolicy.Window = cmp.Or(d.RestartPolicy.Window, orZero(rest.RestartPolicy).Window)
+	}
 	if !slices.EqualFunc(was.Networks, s.Networks, spec.NetworkRef.Equal) {
 		d.Networks = each(s.Networks, t.writeNetworkRef)
 	}

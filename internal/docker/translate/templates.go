@@ -1,8 +1,11 @@
 package translate
 
 import (
+	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -40,6 +43,13 @@ func checkTemplates(c *swarm.ContainerSpec) error {
 		if err := checkTemplate(m.Target); err != nil {
 			return refuse("expanding mounts failed: expanding mount target %q: %v", m.Target, err)
 		}
+		volume := orZero(m.VolumeOptions)
+		if err := checkValues(volume.Labels); err != nil {
+			return refuse("expanding mounts failed: expanding volume labels: %v", err)
+		}
+		if err := checkValues(orZero(volume.DriverConfig).Options); err != nil {
+			return refuse("expanding mounts failed: expanding volume driver config: %v", err)
+		}
 	}
 	if err := checkTemplate(c.Hostname); err != nil {
 		return refuse("expanding hostname failed: %v", err)
@@ -47,16 +57,30 @@ func checkTemplates(c *swarm.ContainerSpec) error {
 	return nil
 }
 
-var plainPlaceholder = regexp.MustCompile(`\{\{\s*\.[.\w]+\s*\}\}`)
+func checkValues(entries map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		if err := checkTemplate(entries[key]); err != nil {
+			return fmt.Errorf("expanding map entry %q=%q: %w", key, entries[key], err)
+		}
+	}
+	return nil
+}
 
-// checkTemplate runs only a template of plain placeholders: another may never end.
+// repeating finds the actions with which a template may never end.
+var repeating = regexp.MustCompile(`\{\{-?\s*(range|template|block)\b`)
+
+// checkTemplate runs a template, unless it repeats. Its functions make no text,
+// since a few of them in a row could fill any memory.
 func checkTemplate(text string) error {
-	actions := strings.Count(text, "{{")
-	if actions == 0 {
+	if !strings.Contains(text, "{{") {
 		return nil
 	}
-	t, err := template.New("expansion").Funcs(template.FuncMap{"join": func(...string) string { return "" }}).Parse(text)
-	if err != nil || len(plainPlaceholder.FindAllStringIndex(text, -1)) < actions {
+	functions := template.FuncMap{"join": func(...string) string { return "" }}
+	for name := range strings.FieldsSeq("print printf println html js urlquery") {
+		functions[name] = func(...any) string { return "" }
+	}
+	t, err := template.New("expansion").Option("missingkey=error").Funcs(functions).Parse(text)
+	if err != nil || repeating.MatchString(text) {
 		return err
 	}
 	return t.Execute(io.Discard, &placeholders{})

@@ -9,8 +9,10 @@ package translate
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"math/big"
 	"sync"
+	"sync/atomic"
 
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/api/types/swarm"
@@ -31,15 +33,23 @@ type Translator struct {
 	// change of it replaces the tasks just the same.
 	NoOpaque bool
 
-	longIDs   table[spec.Ref, string]
-	shortIDs  table[string, spec.ID]
-	nodeLocal table[string, bool]
-	rests     rests
-	networks  table[spec.NetworkID, network.Network]
-	nodes     table[spec.NodeID, swarm.Node]
-	secrets   table[spec.SecretID, swarm.Secret]
-	configs   table[spec.ConfigID, swarm.Config]
-	volumes   table[spec.VolumeID, volume.Volume]
+	longIDs    table[spec.Ref, string]
+	shortIDs   table[string, spec.ID]
+	nodeLocal  table[string, bool]
+	rests      rests
+	networks   table[spec.NetworkID, network.Network]
+	nodes      table[spec.NodeID, swarm.Node]
+	secrets    table[spec.SecretID, swarm.Secret]
+	configs    table[spec.ConfigID, swarm.Config]
+	volumes    table[spec.VolumeID, volume.Volume]
+	secretSums table[spec.SecretID, [sha256.Size]byte]
+
+	// resets keeps the IDs of one swarm from those of the next.
+	resets atomic.Uint64
+	// grown is roughly the bytes that have been kept since the last sweep, and
+	// idle has what that sweep found unused.
+	grown atomic.Int64
+	idle  unused
 }
 
 const idLength = 25
@@ -51,7 +61,8 @@ func (t *Translator) WriteID(ref spec.Ref) string {
 	}
 	long, known := t.longIDs.find(ref)
 	if !known {
-		long = LongID(string(ref.Kind) + " " + string(ref.ID))
+		long = LongID(fmt.Sprint(ref.Kind, " ", ref.ID, " ", t.resets.Load()))
+		t.grown.Add(idCost)
 		t.shortIDs.set(long, ref.ID)
 		t.longIDs.set(ref, long)
 	}
@@ -78,32 +89,18 @@ func writeID[ID ~string](t *Translator, kind spec.Kind, id ID) string {
 	return t.WriteID(spec.Ref{Kind: kind, ID: spec.ID(id)})
 }
 
-// Forget drops what was kept of an object that is gone.
-func (t *Translator) Forget(ref spec.Ref) {
-	switch ref.Kind {
-	case spec.KindTask:
-		// Only here may the ID go too: a previous spec can refer to the other kinds.
-		t.shortIDs.drop(t.longIDs.get(ref))
-		t.longIDs.drop(ref)
-	case spec.KindNode:
-		t.nodes.drop(spec.NodeID(ref.ID))
-	case spec.KindNetwork:
-		t.networks.drop(spec.NetworkID(ref.ID))
-	case spec.KindSecret:
-		t.secrets.drop(spec.SecretID(ref.ID))
-	case spec.KindConfig:
-		t.configs.drop(spec.ConfigID(ref.ID))
-	case spec.KindVolume:
-		t.volumes.drop(spec.VolumeID(ref.ID))
-	}
-}
-
 // table is a [sync.Map] with types.
 type table[K comparable, V any] struct{ entries sync.Map }
 
 func (t *table[K, V]) set(key K, value V) { t.entries.Store(key, value) }
 
 func (t *table[K, V]) drop(key K) { t.entries.Delete(key) }
+
+func (t *table[K, V]) clear() { t.entries.Clear() }
+
+func (t *table[K, V]) all(yield func(K, V) bool) {
+	t.entries.Range(func(key, value any) bool { return yield(key.(K), value.(V)) })
+}
 
 func (t *table[K, V]) find(key K) (V, bool) {
 	entry, _ := t.entries.Load(key)

@@ -162,7 +162,7 @@ func TestWhatTheDaemonRefuses(t *testing.T) {
 		return CheckServiceSpec(parse[ServiceSpec](t, `{"TaskTemplate": {"ContainerSpec": {`+container+`}`+task+`}`+rest+`}`))
 	}
 	subnet := func(config string) error {
-		return CheckNetworkSpec(parse[network.CreateRequest](t, `{"IPAM": {"Config": [{`+config+`}]}}`))
+		return CheckSubnets(parse[[]network.IPAMConfig](t, `[{`+config+`}]`))
 	}
 	require.NoError(t, service("", "", ""))
 	require.NoError(t, subnet(`"Subnet": "10.1.0.0/24", "IPRange": "10.1.0.16/28", "Gateway": "10.1.0.1"`))
@@ -181,6 +181,10 @@ func TestWhatTheDaemonRefuses(t *testing.T) {
 		"it should be 10.1.0.0/24": subnet(`"Subnet": "10.1.0.1/24"`),
 		"doesn't contain ip-range": subnet(`"Subnet": "10.1.0.0/24", "IPRange": "10.2.0.0/28"`),
 		"invalid gateway":          subnet(`"Subnet": "10.1.0.0/24", "Gateway": "10.2.0.1"`),
+		"no memory-limit":          service("", `, "Resources": {"SwapBytes": 1}`, ""),
+		"must either provide":      service(`"Privileges": {"CredentialSpec": {}}`, "", ""),
+		"volume labels":            service(`"Mounts": [{"VolumeOptions": {"Labels": {"a": "{{.No}}"}}}]`, "", ""),
+		"expanding env":            service(`"Env": ["A={{if .No}}{{end}}"]`, "", ""),
 		"invalid Availability":     CheckNodeSpec(swarm.NodeSpec{Role: "worker"}),
 	} {
 		var refusal *Error

@@ -1,0 +1,65 @@
+package simulator
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/swarmspec/swarmspec/spec"
+)
+
+// MaxTasks is the most tasks that all services together may ask for. With the
+// old tasks that their slots keep, they fit into the memory that
+// docs/simulate.md states, which BenchmarkLimit measures.
+const MaxTasks = 100_000
+
+// demand is what services ask for: so many tasks, and so many more on each node.
+type demand struct{ tasks, perNode, nodes int }
+
+func (d *demand) add(o spec.Object, sign int) {
+	switch {
+	case o.Node != nil:
+		d.nodes += sign
+	case o.Service == nil:
+	case o.Service.Spec.Mode == spec.Global || o.Service.Spec.Mode == spec.GlobalJob:
+		d.perNode += sign
+	default:
+		// No sum can overflow, and one service past the limit still shows.
+		d.tasks += sign * int(min(max(o.Service.Spec.Replicas, o.Service.Spec.Completions), MaxTasks+1))
+	}
+}
+
+func (d *demand) total() int { return d.tasks + d.perNode*d.nodes }
+
+// whyTooLarge refuses a spec that would take the swarm past a limit. Old is nil for a new service.
+func (s *Simulator) whyTooLarge(old *spec.Service, wanted *spec.ServiceSpec, rollback bool) string {
+	if rollback && old != nil {
+		wanted = cmp.Or(old.Previous, wanted)
+	}
+	limit := min(MaxTasks, cmp.Or(s.Hello.Limits.Replicas, MaxTasks))
+	if tasks := max(wanted.Replicas, wanted.Completions); tasks > limit {
+		return fmt.Sprintf("%d tasks are over the limit of %d for one service", tasks, limit)
+	}
+	before, after := s.journal.demand, s.journal.demand
+	after.add(spec.Object{Service: old}, -1)
+	after.add(spec.Object{Service: &spec.Service{Spec: *wanted}}, +1)
+	if after.total() > max(MaxTasks, before.total()) {
+		return fmt.Sprintf("%d tasks are over the limit of %d for a simulated swarm", after.total(), MaxTasks)
+	}
+	return ""
+}
+
+// refusal is the simulator's own reply to a request, or one that accepts it.
+func (s *Simulator) refusal(req *spec.Request) spec.Reply {
+	old, _ := s.Snapshot().Get(spec.Ref{Kind: req.Kind, ID: req.Object})
+	code, why := spec.FailedPrecondition, ""
+	switch {
+	case req.Service != nil:
+		code, why = spec.InvalidArgument, s.whyTooLarge(old.Service, req.Service, req.Rollback)
+	case old.Node != nil && (req.Op == spec.OpRemove || req.NodeSpec.Role == spec.Worker && old.Node.Spec.Role == spec.Manager):
+		why = s.managers.whyNeeded(old.Node.ID, req.Op == spec.OpRemove)
+	}
+	if why == "" {
+		return spec.Reply{}
+	}
+	return spec.Reply{Code: code, Error: why}
+}
