@@ -84,7 +84,10 @@ func (r *redactor) node(n swarm.Node) swarm.Node {
 		},
 		Description: swarm.NodeDescription{
 			Hostname: says.Hostname, Platform: says.Platform, Resources: says.Resources, CSIInfo: says.CSIInfo,
-			Engine: swarm.EngineDescription{EngineVersion: says.Engine.EngineVersion, Labels: r.nodeLabels("engine.labels.", says.Engine.Labels)},
+			Engine: swarm.EngineDescription{
+				EngineVersion: says.Engine.EngineVersion, Plugins: says.Engine.Plugins,
+				Labels: r.nodeLabels("engine.labels.", says.Engine.Labels),
+			},
 		},
 	}
 }
@@ -154,7 +157,7 @@ func (r *redactor) taskSpec(s swarm.TaskSpec) swarm.TaskSpec {
 func (r *redactor) task(t swarm.Task) swarm.Task {
 	kept := swarm.Task{
 		ID: t.ID, Meta: t.Meta, Spec: r.taskSpec(t.Spec), ServiceID: t.ServiceID, Slot: t.Slot, NodeID: t.NodeID,
-		DesiredState: t.DesiredState, JobIteration: t.JobIteration, Volumes: t.Volumes,
+		DesiredState: t.DesiredState, JobIteration: t.JobIteration, Volumes: t.Volumes, GenericResources: t.GenericResources,
 		Status: swarm.TaskStatus{
 			Timestamp: t.Status.Timestamp, State: t.Status.State, Err: cmp.Or(SchedulerSays(t), string(FailureOf(&t))),
 			ContainerStatus: t.Status.ContainerStatus, PortStatus: t.Status.PortStatus,

@@ -91,6 +91,8 @@ func (e *Engine) createNetwork(ctx context.Context, n spec.NetworkSpec) (string,
 	switch {
 	case err != nil:
 		return "", unsendable("a malformed subnet")
+	case n.Driver != "":
+		return "", unsendable("a network whose plugin the tester would have to play")
 	case slices.Contains(e.localNames, n.Name) || e.lingers(ctx, n.Name):
 		return "", unsendable("the name of a network that the engine has for itself")
 	case n.Name == spec.LegacyIngressName && labelled && !n.Ingress && !e.hasIngress(ctx):

@@ -20,6 +20,7 @@ import (
 const (
 	imageLabel  = "swarmspec.image"
 	opaqueLabel = "swarmspec.opaque"
+	logLabel    = "swarmspec.log-driver"
 )
 
 // slowStop is how long a container that ignores its signal is given.
@@ -30,6 +31,10 @@ func (e *Engine) standIn(d *swarm.ServiceSpec, s *spec.ServiceSpec) {
 	c := *d.TaskTemplate.ContainerSpec
 	d.TaskTemplate.ContainerSpec = &c
 	c.Labels = map[string]string{imageLabel: s.Task.Image, opaqueLabel: s.Task.Opaque}
+	// Most of Docker's own log drivers would send to some service outside the swarm.
+	if slices.Contains(spec.BuiltinPlugins(), spec.Plugin{Type: spec.LogPlugin, Name: s.Task.LogDriver}) {
+		c.Labels[logLabel], d.TaskTemplate.LogDriver = s.Task.LogDriver, nil
+	}
 	if _, err := reference.ParseNormalizedNamed(s.Task.Image); err != nil || !e.runsCommands {
 		// One is for the engine to refuse; the other goes by the image's name.
 		return
@@ -57,6 +62,7 @@ func command(fate spec.TaskState, job, slow bool) []string {
 func asWritten(s spec.TaskSpec, d swarm.TaskSpec) spec.TaskSpec {
 	if c := d.ContainerSpec; c != nil {
 		s.Image, s.Opaque = c.Labels[imageLabel], c.Labels[opaqueLabel]
+		s.LogDriver, s.StopGrace = cmp.Or(c.Labels[logLabel], s.LogDriver), nil
 	}
 	return s
 }

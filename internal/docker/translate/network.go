@@ -40,7 +40,7 @@ func (t *Translator) NodeLocal(id string) { t.nodeLocal.set(id, true) }
 func (t *Translator) ReadNetwork(d network.Network) *spec.Network {
 	n := &spec.Network{
 		ID:   spec.NetworkID(t.ReadID(d.ID)),
-		Spec: ReadNetworkSpec(network.CreateRequest{Name: d.Name, Labels: d.Labels, Ingress: d.Ingress, IPAM: &d.IPAM}),
+		Spec: ReadNetworkSpec(network.CreateRequest{Name: d.Name, Labels: d.Labels, Ingress: d.Ingress, Attachable: d.Attachable, IPAM: &d.IPAM}),
 	}
 	if d.Driver != "" {
 		n.Subnets = each(d.IPAM.Config, func(c network.IPAMConfig) spec.Subnet {
@@ -70,7 +70,7 @@ func (t *Translator) WriteNetwork(n *spec.Network) network.Network {
 	d := network.Network{
 		ID: writeID(t, spec.KindNetwork, n.ID), Name: n.Spec.Name, Labels: n.Spec.Labels, Ingress: n.Spec.Ingress,
 		Scope: SwarmScope, EnableIPv4: true, EnableIPv6: rest.EnableIPv6,
-		Internal: rest.Internal, Attachable: rest.Attachable, ConfigFrom: rest.ConfigFrom,
+		Internal: rest.Internal, Attachable: n.Spec.Attachable || rest.Attachable, ConfigFrom: rest.ConfigFrom,
 	}
 	if len(n.Subnets) == 0 {
 		return d
@@ -114,7 +114,7 @@ func (t *Translator) writeAttachedNetwork(n *spec.Network) swarm.Network {
 // should first pass [CheckSubnets].
 func ReadNetworkSpec(d network.CreateRequest) spec.NetworkSpec {
 	return spec.NetworkSpec{
-		Name: d.Name, Labels: nilIfEmpty(d.Labels), Ingress: d.Ingress,
+		Name: d.Name, Labels: nilIfEmpty(d.Labels), Ingress: d.Ingress, Attachable: d.Attachable,
 		Subnets: each(orZero(d.IPAM).Config, func(c network.IPAMConfig) spec.SubnetSpec {
 			// Unlike String, these give no text for a zero value.
 			subnet, ipRange, gateway := c.Subnet.AppendTo(nil), c.IPRange.AppendTo(nil), c.Gateway.AppendTo(nil)
@@ -138,7 +138,8 @@ func WriteNetworkSpec(s spec.NetworkSpec) (network.CreateRequest, error) {
 		}
 		ipam.Config = append(ipam.Config, c)
 	}
-	return network.CreateRequest{Name: s.Name, Labels: s.Labels, Ingress: s.Ingress, Driver: Overlay, IPAM: ipam}, nil
+	return network.CreateRequest{Name: s.Name, Labels: s.Labels, Ingress: s.Ingress, Attachable: s.Attachable,
+		Driver: Overlay, IPAM: ipam}, nil
 }
 
 // CheckSubnets refuses what the daemon does.

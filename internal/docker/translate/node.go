@@ -2,6 +2,7 @@ package translate
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/moby/moby/api/types/swarm"
@@ -20,6 +21,8 @@ func (t *Translator) ReadNode(d swarm.Node) *spec.Node {
 			Hostname: says.Hostname, Address: address, Platform: readPlatform(says.Platform),
 			Capacity:     spec.Resources{NanoCPUs: says.Resources.NanoCPUs, Memory: says.Resources.MemoryBytes},
 			EngineLabels: nilIfEmpty(says.Engine.Labels),
+			Generic:      each(says.Resources.GenericResources, readGeneric),
+			Plugins:      readPlugins(says.Engine.Plugins),
 		},
 	}
 	if len(says.CSIInfo) > 0 {
@@ -52,6 +55,10 @@ func (t *Translator) WriteNode(n *spec.Node) swarm.Node {
 	d.Description.Hostname, d.Description.Platform = says.Hostname, writePlatform(says.Platform)
 	d.Description.Resources.NanoCPUs, d.Description.Resources.MemoryBytes = says.Capacity.NanoCPUs, says.Capacity.Memory
 	d.Description.Engine.Labels = says.EngineLabels
+	d.Description.Resources.GenericResources = each(says.Generic, writeGeneric)
+	if rest.ID == "" || !slices.Equal(readPlugins(rest.Description.Engine.Plugins), says.Plugins) {
+		d.Description.Engine.Plugins = writePlugins(says.Plugins)
+	}
 	if says.Topology != nil && d.Description.CSIInfo == nil {
 		d.Description.CSIInfo = []swarm.NodeCSIInfo{{NodeID: d.ID, AccessibleTopology: &swarm.Topology{Segments: says.Topology}}}
 	}

@@ -69,7 +69,9 @@ func (t *Translator) ReadTaskSpec(d swarm.TaskSpec) *spec.TaskSpec {
 	switch rest := restOf(d); {
 	case t.NoOpaque:
 		s.Opaque, s.ForceUpdate = "", t.rests.keep(rest)<<halfBits|s.ForceUpdate&math.MaxUint32
-	case inJSON(rest) != inJSON(restOf(t.WriteTaskSpec(s))):
+	case s.Opaque == "" && (s.VolumeDrivers != nil || s.LogDriver != "" || s.StopGrace != nil),
+		inJSON(rest) != inJSON(restOf(t.WriteTaskSpec(s))):
+		// Those three fields are in the rest too, for a target that does without them.
 		s.Opaque = opaqueOf(t.rests.keep(rest))
 	}
 	t.rests.read.set(whole, s)

@@ -29,12 +29,13 @@ type Networks func(spec.NetworkID) *spec.Network
 // ReadService reads a service.
 func (t *Translator) ReadService(d Service) *spec.Service {
 	s := &spec.Service{
-		ID:        spec.ServiceID(t.ReadID(d.ID)),
-		Version:   spec.Version(d.Version.Index),
-		Spec:      t.ReadServiceSpec(d.Spec),
-		Endpoint:  t.readEndpoint(d.Endpoint),
-		Update:    updateStates.read(orZero(d.UpdateStatus).State),
-		Iteration: orZero(d.JobStatus).JobIteration.Index,
+		ID:            spec.ServiceID(t.ReadID(d.ID)),
+		Version:       spec.Version(d.Version.Index),
+		Spec:          t.ReadServiceSpec(d.Spec),
+		Endpoint:      t.readEndpoint(d.Endpoint),
+		Update:        updateStates.read(orZero(d.UpdateStatus).State),
+		UpdateMessage: orZero(d.UpdateStatus).Message,
+		Iteration:     orZero(d.JobStatus).JobIteration.Index,
 	}
 	if d.PreviousSpec != nil {
 		s.Previous = new(t.ReadServiceSpec(*d.PreviousSpec))
@@ -51,7 +52,7 @@ func (t *Translator) WriteService(s *spec.Service, networks Networks) Service {
 		d.PreviousSpec = new(t.WriteServiceSpec(*s.Previous))
 	}
 	if s.Update != spec.NoUpdate {
-		d.UpdateStatus = &swarm.UpdateStatus{State: updateStates.write(s.Update)}
+		d.UpdateStatus = &swarm.UpdateStatus{State: updateStates.write(s.Update), Message: s.UpdateMessage}
 	}
 	if s.Spec.Mode.IsJob() {
 		d.JobStatus = &swarm.JobStatus{JobIteration: swarm.Version{Index: s.Iteration}}

@@ -8,7 +8,7 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// ReadTask reads a task. The API does not show its endpoint.
+// ReadTask reads a task. The API shows neither its endpoint nor its log driver.
 func (t *Translator) ReadTask(d swarm.Task) *spec.Task {
 	task := &spec.Task{
 		ID:        spec.TaskID(t.ReadID(d.ID)),
@@ -20,6 +20,8 @@ func (t *Translator) ReadTask(d swarm.Task) *spec.Task {
 		Desired:   taskStates.read(d.DesiredState),
 		State:     taskStates.read(d.Status.State),
 		Iteration: orZero(d.JobIteration).Index,
+		Generic:   each(d.GenericResources, readGeneric),
+		Error:     d.Status.Err,
 		Volumes: each(d.Volumes, func(v swarm.VolumeAttachment) spec.VolumeUse {
 			return spec.VolumeUse{Volume: spec.VolumeID(t.ReadID(v.ID)), Source: v.Source, Target: v.Target}
 		}),
@@ -43,18 +45,19 @@ func (t *Translator) ReadTask(d swarm.Task) *spec.Task {
 	return task
 }
 
-// WriteTask writes a task, without its times and what its agent says in words.
+// WriteTask writes a task, without its times and its agent's message.
 func (t *Translator) WriteTask(task *spec.Task, networks Networks) swarm.Task {
 	d := swarm.Task{
-		ID:           writeID(t, spec.KindTask, task.ID),
-		Meta:         meta(task.Version),
-		Annotations:  annotations("", nil),
-		Spec:         t.WriteTaskSpec(new(orZero(task.Spec))),
-		ServiceID:    writeID(t, spec.KindService, task.Service),
-		Slot:         int(task.Slot),
-		NodeID:       string(task.Node),
-		Status:       swarm.TaskStatus{State: taskStates.write(task.State)},
-		DesiredState: taskStates.write(task.Desired),
+		ID:               writeID(t, spec.KindTask, task.ID),
+		Meta:             meta(task.Version),
+		Annotations:      annotations("", nil),
+		Spec:             t.WriteTaskSpec(new(orZero(task.Spec))),
+		ServiceID:        writeID(t, spec.KindService, task.Service),
+		Slot:             int(task.Slot),
+		NodeID:           string(task.Node),
+		Status:           swarm.TaskStatus{State: taskStates.write(task.State), Err: task.Error},
+		GenericResources: each(task.Generic, writeGeneric),
+		DesiredState:     taskStates.write(task.Desired),
 		Volumes: each(task.Volumes, func(v spec.VolumeUse) swarm.VolumeAttachment {
 			return swarm.VolumeAttachment{ID: writeID(t, spec.KindVolume, v.Volume), Source: v.Source, Target: v.Target}
 		}),

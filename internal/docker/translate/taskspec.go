@@ -23,6 +23,12 @@ func (t *Translator) readKnown(d swarm.TaskSpec) *spec.TaskSpec {
 		Placement:    readPlacement(d.Placement),
 		Reservations: spec.Resources{NanoCPUs: reserved.NanoCPUs, Memory: reserved.MemoryBytes},
 		Secrets:      each(c.Secrets, t.readSecretRef),
+
+		Generic:       readReserved(reserved.GenericResources),
+		VolumeDrivers: readVolumeDrivers(c.Mounts),
+		LogDriver:     orZero(d.LogDriver).Name,
+		StopGrace:     c.StopGracePeriod,
+		Container:     orZero(d.NetworkAttachmentSpec).ContainerID,
 	}
 	for _, ref := range c.Configs {
 		// A config for the runtime is no file, but the node needs it all the same.
@@ -63,9 +69,23 @@ func (t *Translator) writeKnown(s *spec.TaskSpec, rest swarm.TaskSpec) swarm.Tas
 	if !slices.Equal(was.Mounts, s.Mounts) {
 		c.Mounts = append(slices.DeleteFunc(slices.Clone(c.Mounts), isClusterMount), each(s.Mounts, writeMount)...)
 	}
-	if was.Reservations != s.Reservations {
+	if was.Reservations != s.Reservations || !slices.Equal(was.Generic, s.Generic) {
 		d.Resources = new(orZero(d.Resources))
-		d.Resources.Reservations = &swarm.Resources{NanoCPUs: s.Reservations.NanoCPUs, MemoryBytes: s.Reservations.Memory}
+		d.Resources.Reservations = &swarm.Resources{
+			NanoCPUs: s.Reservations.NanoCPUs, MemoryBytes: s.Reservations.Memory,
+			GenericResources: each(s.Generic, writeGeneric),
+		}
+	}
+	// A target may do without these three fields, so the rest has the last word.
+	if was.VolumeDrivers == nil {
+		c.Mounts = append(slices.Clip(c.Mounts), writeVolumeDrivers(s.VolumeDrivers)...)
+	}
+	if d.LogDriver == nil && s.LogDriver != "" {
+		d.LogDriver = &swarm.Driver{Name: s.LogDriver}
+	}
+	c.StopGracePeriod = cmp.Or(c.StopGracePeriod, s.StopGrace)
+	if s.Container != "" {
+		d.NetworkAttachmentSpec = &swarm.NetworkAttachmentSpec{ContainerID: s.Container}
 	}
 	return d
 }
