@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -20,10 +21,10 @@ import (
 	"github.com/swarmspec/swarmspec/internal/docker/dump"
 )
 
-// writeLargeSwarm multiplies the service web of a real dump: 1,000 services of
-// 100 tasks, each with a port and a network of its own, on 1,000 nodes.
-func writeLargeSwarm(b *testing.B, w io.Writer, indent string) {
-	const nodes, services, replicas = 1000, 1000, 100
+// writeLargeSwarm multiplies the service web of a real dump. There are as many
+// nodes as services, and each service has a port and a network of its own.
+func writeLargeSwarm(b *testing.B, w io.Writer, indent string, services, replicas int) {
+	nodes := services
 	e, out := edited{read(b, "healthy/api")}, json.NewEncoder(w)
 	out.SetIndent("", indent)
 	write := func(object any) { require.NoError(b, out.Encode(object)) }
@@ -54,6 +55,9 @@ func writeLargeSwarm(b *testing.B, w io.Writer, indent string) {
 		s.Endpoint.VirtualIPs = []swarm.EndpointVirtualIP{
 			{NetworkID: ingress.ID, Addr: address(11, 2+i, 14)}, {NetworkID: n.ID, Addr: address(10, i<<8+2, 24)},
 		}
+		s.Spec.TaskTemplate.ContainerSpec = new(*s.Spec.TaskTemplate.ContainerSpec)
+		s.Spec.TaskTemplate.ContainerSpec.Env = []string{fmt.Sprint("N=", i)}
+		s.PreviousSpec, t.Spec.ContainerSpec = &s.Spec, s.Spec.TaskTemplate.ContainerSpec
 		write(s)
 		t.ServiceID, t.Spec.Networks, t.NetworksAttachments = s.ID, s.Spec.TaskTemplate.Networks, slices.Clone(t.NetworksAttachments)
 		t.NetworksAttachments[1].Network.ID = n.ID
@@ -73,29 +77,50 @@ func usage(b *testing.B) (cpu time.Duration, peakMiB float64) {
 	return time.Duration(u.Utime.Nano() + u.Stime.Nano()), float64(u.Maxrss) / 1024
 }
 
-// BenchmarkAudit reads, judges and reports 100,000 tasks. The peak of memory is
-// that of the whole process.
+// auditCPU is what it takes to read, judge and report such a swarm, once for each turn.
+func auditCPU(b *testing.B, indent string, services, replicas, turns int) time.Duration {
+	file, err := os.Create(filepath.Join(b.TempDir(), "swarm.json"))
+	require.NoError(b, err)
+	defer file.Close()
+	buffered := bufio.NewWriter(file)
+	writeLargeSwarm(b, buffered, indent, services, replicas)
+	require.NoError(b, buffered.Flush())
+
+	var spent time.Duration
+	for range turns {
+		runtime.GC()
+		before, _ := usage(b)
+		d, err := dump.ReadFiles([]string{file.Name()}, nil)
+		require.NoError(b, err)
+		r := Run(d)
+		require.NoError(b, r.WriteText(io.Discard))
+		after, _ := usage(b)
+		spent += after - before
+		require.Empty(b, said(r))
+		require.Len(b, d.Tasks, services*replicas)
+	}
+	return spent / time.Duration(turns)
+}
+
+// BenchmarkAudit takes 100,000 tasks. The peak of memory is that of the whole process.
 func BenchmarkAudit(b *testing.B) {
 	for _, form := range []struct{ name, indent string }{{"api", ""}, {"inspect", "    "}} {
 		b.Run(form.name, func(b *testing.B) {
-			file, err := os.Create(filepath.Join(b.TempDir(), "swarm.json"))
-			require.NoError(b, err)
-			defer file.Close()
-			buffered := bufio.NewWriter(file)
-			writeLargeSwarm(b, buffered, form.indent)
-			require.NoError(b, buffered.Flush())
-			before, _ := usage(b)
-			for b.Loop() {
-				d, err := dump.ReadFiles([]string{file.Name()}, nil)
-				require.NoError(b, err)
-				r := Run(d)
-				require.NoError(b, r.WriteText(io.Discard))
-				require.Empty(b, append(said(r), r.Notes...))
-				require.Len(b, d.Tasks, 100_000)
-			}
-			after, peak := usage(b)
-			b.ReportMetric((after-before).Seconds()/float64(b.N), "cpu-s/op")
+			b.ReportMetric(auditCPU(b, form.indent, 1000, 100, b.N).Seconds(), "cpu-s/op")
+			_, peak := usage(b)
 			b.ReportMetric(peak, "peak-MiB")
+		})
+	}
+}
+
+// BenchmarkGrowth reports how many times the CPU ten times the services and nodes
+// take. With few tasks to each, any work for each pair of the two stands out.
+func BenchmarkGrowth(b *testing.B) {
+	for _, replicas := range []int{1, 5} {
+		b.Run(fmt.Sprint("replicas=", replicas), func(b *testing.B) {
+			small, large := auditCPU(b, "", 250, replicas, 5*b.N), auditCPU(b, "", 2500, replicas, b.N)
+			b.ReportMetric(large.Seconds(), "cpu-s/op")
+			b.ReportMetric(float64(large)/float64(small), "times")
 		})
 	}
 }

@@ -42,6 +42,7 @@ type cluster struct {
 	violations   []violation
 	unjudged     []model.Unjudged
 	activity     map[spec.ServiceID]activity
+	movingSlots  map[slotKey]bool
 	nodesUpdated time.Time
 	// roomMayComeFree says that something will soon change what a waiting task can have.
 	roomMayComeFree bool

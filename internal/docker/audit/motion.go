@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -28,14 +29,23 @@ type activity struct {
 	// busy says that a node or a timer has yet to act on one of them, or that
 	// one changed while the swarm was read.
 	busy bool
+	// pause is how long the model lets the service be silent with work left.
+	pause time.Duration
 }
 
 func (c *cluster) findActivity() {
-	c.activity = map[spec.ServiceID]activity{}
+	c.activity, c.movingSlots = map[spec.ServiceID]activity{}, map[slotKey]bool{}
+	taken := map[slotKey]bool{}
 	for _, o := range c.objects {
 		if t := o.Task; t != nil {
 			a := c.activity[t.Service]
-			c.activity[t.Service] = activity{later(a.latest, c.updated[spec.ID(t.ID)]), a.busy || c.unsettled(t)}
+			written, slot := c.updated[spec.ID(t.ID)], slotOf(t)
+			c.activity[t.Service] = activity{latest: later(a.latest, written), busy: a.busy || c.unsettled(t)}
+			// A start-first update has two tasks in a slot.
+			if c.unsettled(t) || c.age(written) < grace || wanted(t) && taken[slot] {
+				c.movingSlots[slot] = true
+			}
+			taken[slot] = taken[slot] || wanted(t)
 			endsSoon := !wanted(t) && c.withAgent(t) || t.Desired == spec.TaskComplete && t.State >= spec.TaskAssigned && !ended(t)
 			c.roomMayComeFree = c.roomMayComeFree || endsSoon
 		} else if o.Node != nil {
@@ -43,6 +53,11 @@ func (c *cluster) findActivity() {
 			unheard := o.Node.State != spec.NodeReady && o.Node.State != spec.NodeDown
 			c.roomMayComeFree = c.roomMayComeFree || unheard || c.changed[o.Ref().ID]
 		}
+	}
+	for s := range c.Services() {
+		a := c.activity[s.ID]
+		a.pause = model.LongestPause(s, c.TasksOf(s.ID), swarmKit.Defaults)
+		c.activity[s.ID] = a
 	}
 }
 
@@ -93,9 +108,8 @@ func (c *cluster) certainty(v violation) Certainty {
 	if (allocators || c.standsApart(v)) && c.age(written) >= grace {
 		return Certain
 	}
-	pause := c.longestPause(service)
 	switch age := c.age(later(written, a.latest)); {
-	case a.busy, c.changed[spec.ID(service)], pause > 0 && age-grace < pause:
+	case a.busy, c.changed[spec.ID(service)], a.pause > 0 && age-grace < a.pause:
 		return inHand
 	case age >= grace:
 		return Certain
@@ -110,11 +124,5 @@ func (c *cluster) standsApart(v violation) bool {
 	if t == nil || s == nil || v.Rule.Area() == spec.AreaUpdate || t.State < spec.TaskRunning || !t.Spec.Equal(&s.Spec.Task) {
 		return false
 	}
-	for other := range c.TasksOf(s.ID) {
-		moves := c.unsettled(other) || c.age(c.updated[spec.ID(other.ID)]) < grace || other != t && wanted(other) && underUpdate(s)
-		if sameSlot(t, other) && moves {
-			return false
-		}
-	}
-	return true
+	return !c.movingSlots[slotOf(t)]
 }

@@ -15,20 +15,31 @@ import (
 // slot is the tasks of one replica, or of one node in a global service, oldest first.
 type slot []*spec.Task
 
+type slotKey struct {
+	service spec.ServiceID
+	number  uint64
+	node    spec.NodeID
+}
+
+// slotOf tells the slots without a number by their node. The first slot of a
+// replicated job has none either, and so needs [cluster.slotsOf].
+func slotOf(t *spec.Task) slotKey {
+	if t.Slot == 0 {
+		return slotKey{service: t.Service, node: t.Node}
+	}
+	return slotKey{service: t.Service, number: t.Slot}
+}
+
 // slotsOf leaves out the tasks that are being removed, and those of a job's earlier runs.
 func (c *cluster) slotsOf(s *spec.Service) (slots []slot) {
-	type key struct {
-		number uint64
-		node   spec.NodeID
-	}
-	index := map[key]int{}
+	index := map[slotKey]int{}
 	for t := range c.TasksOf(s.ID) {
 		if t.Desired == spec.TaskRemove || s.Spec.Mode.IsJob() && t.Iteration != s.Iteration {
 			continue
 		}
-		k := key{number: t.Slot}
-		if isGlobal(s) {
-			k = key{node: t.Node}
+		k := slotOf(t)
+		if !isGlobal(s) {
+			k.node = ""
 		}
 		if _, seen := index[k]; !seen {
 			index[k], slots = len(slots), append(slots, nil)
@@ -189,7 +200,7 @@ func (c *cluster) vacancyBeforeStart(s *spec.Service, tasks slot, streak streak)
 		v.outlook, v.cause = delayed, "a task is being restarted, and the task history is too short to say why"
 	}
 	// A new leader may start a delay afresh, and it writes the nodes when it takes over.
-	if c.age(later(c.updated[spec.ID(t.ID)], c.nodesUpdated))-grace >= max(allowed, c.longestPause(s.ID)) {
+	if c.age(later(c.updated[spec.ID(t.ID)], c.nodesUpdated))-grace >= max(allowed, c.activity[s.ID].pause) {
 		v.outlook, v.cause = overdue, "a task is ready, and is not told to start"
 	}
 	return v

@@ -8,7 +8,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -42,21 +41,12 @@ func (l *waitList) updateWait(s *spec.Service, tasks []*spec.Task) (cause string
 		return progress + "waits for " + l.Name(taskRef(tasks[busy].ID)) + " to start or stop", passing
 	case l.accused[s.ID]:
 		return "", passing
-	case still-grace >= l.longestPause(s.ID):
+	case still-grace >= l.activity[s.ID].pause:
 		return progress + fmt.Sprintf("has not moved for %s; start it again with `docker service update --force %s`", still.Round(time.Minute), name), blocked
 	case done < count(tasks, wanted):
 		return progress + "waits out its delay", passing
 	}
 	return "", passing
-}
-
-// longestPause is how long the model lets a service be silent with work left.
-func (c *cluster) longestPause(id spec.ServiceID) time.Duration {
-	s := c.Service(id)
-	if s == nil {
-		return 0
-	}
-	return model.LongestPause(s, c.TasksOf(id), swarmKit.Defaults)
 }
 
 // pausedByCompletion says that what paused an update was a one-shot task that did its work.

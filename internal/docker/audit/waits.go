@@ -58,7 +58,7 @@ func (c *cluster) waits() []Wait {
 		if cause, isBlocked := l.updateWait(s, tasks); cause != "" {
 			l.list = append(l.list, Wait{waitOfUpdate, []Object{l.object(serviceRef(s.ID))}, cause, isBlocked})
 		}
-		l.addTasks(s, tasks)
+		l.addTasks(s)
 	}
 	rank := func(w Wait) int {
 		if !w.Blocked {
@@ -93,32 +93,34 @@ func (l *waitList) add(ref spec.Ref, blocked bool, cause string) {
 	l.list = append(l.list, Wait{waitOf(ref.Kind), []Object{l.object(ref)}, cause, blocked})
 }
 
-// addTasks takes a service's tasks by slot, and within a slot oldest first.
-func (l *waitList) addTasks(s *spec.Service, tasks []*spec.Task) {
-	short := l.knows(spec.KindTask) && uint64(count(tasks, wanted)) < s.Spec.Replicas
-	failedJob := func(t *spec.Task) bool {
-		return l.knows(spec.KindTask) && s.Spec.Mode.IsJob() && t.Iteration == s.Iteration
-	}
-	for i, t := range tasks {
-		ref, age := taskRef(t.ID), l.age(l.updated[spec.ID(t.ID)])
-		switch last := i+1 == len(tasks) || !sameSlot(t, tasks[i+1]); {
-		case wanted(t) && t.State <= spec.TaskPending:
-			l.add(ref, blocked, cmp.Or(l.explained[ref], l.unjudgedCause(t)))
-		case l.withAgent(t) && age >= grace:
-			verb := "stop"
-			if wanted(t) {
-				verb = "start"
+func (l *waitList) addTasks(s *spec.Service) {
+	slots := l.slotsOf(s)
+	filled := count(slots, func(tasks slot) bool { return wanted(tasks.current()) })
+	short := l.knows(spec.KindTask) && (s.Spec.Mode != spec.Replicated || uint64(filled) < s.Spec.Replicas)
+	for _, tasks := range slots {
+		for i, t := range tasks {
+			ref, age := taskRef(t.ID), l.age(l.updated[spec.ID(t.ID)])
+			switch {
+			case wanted(t) && t.State <= spec.TaskPending:
+				l.add(ref, blocked, cmp.Or(l.explained[ref], l.unjudgedCause(t)))
+			case l.withAgent(t) && age >= grace:
+				l.add(ref, passing, l.slowNode(t, age))
+			case t.Desired == spec.TaskReady && i > 0 && failed(tasks[i-1]):
+				l.add(ref, passing, "the restart delay runs, since the last task "+l.failure(tasks[i-1]))
+			case short && t == tasks.current() && failed(t) && t.Desired == spec.TaskShutdown && mayGiveUp(t.Spec.Restart):
+				l.add(ref, blocked, "the restart policy allows no other, after it "+l.failure(t))
 			}
-			l.add(ref, passing, fmt.Sprintf("node %s has yet to %s it, after %s in state %s", l.Name(nodeRef(t.Node)), verb, age.Round(time.Minute), t.State))
-		case t.Desired == spec.TaskReady && i > 0 && sameSlot(tasks[i-1], t) && failed(tasks[i-1]):
-			l.add(ref, passing, "the restart delay runs, since the last task "+l.failure(tasks[i-1]))
-		case (short || failedJob(t)) && last && failed(t) && t.Desired == spec.TaskShutdown && mayGiveUp(t.Spec.Restart):
-			l.add(ref, blocked, "the restart policy allows no other, after it "+l.failure(t))
 		}
 	}
 }
 
-func sameSlot(a, b *spec.Task) bool { return a.Slot == b.Slot && (a.Slot != 0 || a.Node == b.Node) }
+func (l *waitList) slowNode(t *spec.Task, age time.Duration) string {
+	verb := "stop"
+	if wanted(t) {
+		verb = "start"
+	}
+	return fmt.Sprintf("node %s has yet to %s it, after %s in state %s", l.Name(nodeRef(t.Node)), verb, span(age), t.State)
+}
 
 func (l *waitList) failure(t *spec.Task) string {
 	name := shellescape.Quote(l.Name(serviceRef(t.Service)))
