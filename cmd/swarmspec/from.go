@@ -8,16 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/swarmspec/swarmspec/internal/docker/dryrun"
-	"github.com/swarmspec/swarmspec/internal/docker/dump"
 	"github.com/swarmspec/swarmspec/internal/docker/server"
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
 )
 
 // readOriginal reads the swarm that --from names, if any, for the simulator to copy.
 func (s *simulating) readOriginal(cmd *cobra.Command) error {
-	host, paths := "", s.from
 	switch {
-	case paths == nil:
+	case s.from == nil:
 		return nil
 	case cmd.Flags().Changed("nodes"), cmd.Flags().Changed("managers"):
 		return errors.New("a copy has the nodes of its swarm: leave out --nodes and --managers")
@@ -25,10 +23,8 @@ func (s *simulating) readOriginal(cmd *cobra.Command) error {
 		return errors.New("a copy has its swarm's environment and configs, so it is served only on a private socket: use --listen unix://PATH")
 	case s.record != "":
 		return errors.New("a recording starts from an empty swarm: leave out --record or --from")
-	case len(paths) == 1 && dump.IsHost(paths[0]):
-		host, paths = paths[0], nil
 	}
-	d, err := readSwarm(cmd, host, paths)
+	d, err := readFrom(cmd, s.from)
 	if err != nil {
 		return err
 	}

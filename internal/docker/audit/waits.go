@@ -49,7 +49,7 @@ func (c *cluster) waits() []Wait {
 	l := &waitList{cluster: c, list: []Wait{}, groups: map[waitGroup]int{}}
 	for _, o := range c.List(spec.KindNetwork) {
 		if len(o.Network.Subnets) == 0 && !c.changed[o.Ref().ID] && c.networks[o.Network.ID].Driver == "" {
-			l.add(o.Ref(), blocked, unallocated)
+			l.add(o.Ref(), blocked, whyUnallocated(c.networks[o.Network.ID].EnableIPv6))
 		}
 	}
 	for s := range c.Services() {
@@ -72,8 +72,13 @@ func (c *cluster) waits() []Wait {
 	return l.list
 }
 
-// unallocated names no cause, since Docker hides the subnet that was asked for.
-const unallocated = "it was never allocated, and only the leader's log says why; create it again with a free --subnet"
+// whyUnallocated has little to go on, since Docker hides the subnet that was asked for.
+func whyUnallocated(ipv6 bool) string {
+	if ipv6 {
+		return "it was never allocated, most likely because Swarm cannot allocate an IPv6 subnet; create it again without one"
+	}
+	return "it was never allocated, and only the leader's log says why; create it again with a free --subnet"
+}
 
 // sorts has causes before their effects.
 var sorts = []waitOf{waitOfNetwork, waitOfService, waitOfTask, waitOfUpdate}

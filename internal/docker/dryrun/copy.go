@@ -69,7 +69,13 @@ func shortfalls(d *dump.Dump) []string {
 	for _, kind := range slices.Sorted(maps.Keys(gaps)) {
 		notes = append(notes, fmt.Sprintf("the copy may lack %ss, since %s", kind, gaps[kind]))
 	}
-	for _, leak := range audit.Run(d).Leaks {
+	health := audit.Run(d)
+	for _, p := range health.Problems {
+		if p.Kind == audit.ServiceShort && p.Level == audit.Fail {
+			notes = append(notes, "in the copy every task that finds a place starts, but in the swarm "+p.Sentence())
+		}
+	}
+	for _, leak := range health.Leaks {
 		notes = append(notes, fmt.Sprintf("network %s has more room in the copy, since the swarm has leaked %s", leak.Network.Name, leak.Sentence()))
 	}
 	if d.Redacted {

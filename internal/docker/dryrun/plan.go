@@ -61,18 +61,25 @@ func Make(ctx context.Context, system spec.System, d *dump.Dump, box Sandbox, co
 	if err := runServed(command, box, visits); err != nil {
 		return nil, err
 	}
-	after, err := bringToRest(sim, api)
-	if err != nil {
-		return nil, err
-	}
-
 	p := &Plan{
 		Format: format, Source: d.Source, CommandStatus: command.ProcessState.ExitCode(),
-		Troubles: troubles(before, after), Changes: compare(before, after).changes(), Unknown: []string{},
+		Changes: []Change{}, Unknown: []string{},
+	}
+	if why := sim.Snapshot().Unavailable(); why != nil {
+		p.Troubles = []Trouble{{Kind: kindSwarm, Name: "manager", What: Unmanaged, Summary: "ANSWERS NO MORE: " + why.Error()}}
+	} else {
+		after, err := bringToRest(sim, api)
+		if err != nil {
+			return nil, err
+		}
+		p.Troubles, p.Changes = troubles(before, after), compare(before, after).changes()
 	}
 	visits.mu.Lock()
 	defer visits.mu.Unlock()
-	p.Unknown = slices.Concat(p.Unknown, visits.unknowns(), p.untried(), shortfalls)
+	p.Unknown = slices.Concat(p.Unknown, visits.unknowns(before.Cluster), p.untried(), shortfalls)
+	if p.CommandStatus != 0 && visits.unsupported {
+		p.Unknown = append(p.Unknown, "whether the command would fail on the real swarm, since it asked for what a copy cannot do")
+	}
 	for _, c := range unasked(opts.Objects, before) {
 		p.Unknown = append(p.Unknown, "the swarm is in motion or at fault, and the plan starts from where the copy came to rest: "+c.String())
 	}
@@ -117,13 +124,16 @@ func (p *Plan) conclude(v *visits) {
 	if len(p.Troubles) > 0 {
 		amiss = append(amiss, report.Count(len(p.Troubles), "thing")+" would not go well")
 	}
-	changes := "nothing would change"
-	if len(p.Changes) > 0 {
+	var changes string
+	switch {
+	case len(p.Changes) > 0:
 		changes = report.Count(len(p.Changes), "object") + " would change"
+	case len(p.Troubles) == 0:
+		changes = "nothing would change"
 	}
 	switch {
 	case len(amiss) > 0:
-		p.Verdict, p.Summary = report.Fail, strings.Join(append(amiss, changes), "; ")
+		p.Verdict, p.Summary = report.Fail, sentence(append(amiss, changes)...)
 	case v.count == 0:
 		p.Verdict, p.Summary = report.Inconclusive, "the command never spoke to the copy; it must take its engine from DOCKER_HOST"
 		p.Unknown = []string{}

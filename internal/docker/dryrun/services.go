@@ -48,7 +48,7 @@ func (a account) service(s *spec.Service) Change {
 		return c
 	case old == nil:
 		c.Action, c.Tasks.Started = Created, len(placed(a.after, s.ID))
-		c.Summary = sentence("created", tasks(c.Tasks.Started, "started"), ports(nil, s.Endpoint))
+		c.Summary = sentence("created", cmp.Or(tasks(c.Tasks.Started, "started"), "no task starts"), ports(nil, s.Endpoint))
 		return c
 	}
 	c.Fields = a.fields(subject{c.Kind, c.Name})

@@ -45,18 +45,14 @@ func readSpecs(api http.Handler) (specs, error) {
 	} {
 		reply := httptest.NewRecorder()
 		api.ServeHTTP(reply, httptest.NewRequestWithContext(context.Background(), http.MethodGet, path, nil))
-		// A copy that has lost its quorum lists nothing.
 		if reply.Code != http.StatusOK {
-			continue
+			return nil, fmt.Errorf("GET %s of the copy: %s", path, reply.Body)
 		}
 		if err := json.Unmarshal(reply.Body.Bytes(), into); err != nil {
 			return nil, fmt.Errorf("GET %s of the copy: %w", path, err)
 		}
 	}
-	all := specs{}
-	if cluster.ID != "" {
-		all[subject{kindSwarm, "settings"}] = fieldsOf(cluster.Spec)
-	}
+	all := specs{{kindSwarm, "settings"}: fieldsOf(cluster.Spec)}
 	for _, s := range services {
 		all[subject{spec.KindService, s.Spec.Name}] = fieldsOf(translate.WithDefaults(s.Spec))
 	}

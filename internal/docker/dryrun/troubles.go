@@ -19,6 +19,8 @@ const (
 	Waiting    Mishap = "waiting"
 	RunsOut    Mishap = "runs-out"
 	Unfinished Mishap = "unfinished"
+	// Unmanaged is for a manager that has left its swarm, or lost its quorum.
+	Unmanaged Mishap = "unmanaged"
 )
 
 // Trouble is something that would not go well.

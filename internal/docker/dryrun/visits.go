@@ -28,6 +28,8 @@ type visits struct {
 	count int
 	// written says that the copy has been written to since it was last brought to rest.
 	written bool
+	// unsupported says that a write was one that the simulator does not have.
+	unsupported bool
 	// polls counts how often each service's tasks have been listed since the last write.
 	polls map[string]int
 	// awaited has the services for which the command would have waited for ever.
@@ -57,13 +59,26 @@ func (v *visits) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(common.ErrorResponse{Message: message}) // The client may have gone.
 		return
 	}
-	v.api.ServeHTTP(w, r)
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.written = true
-		clear(v.polls)
+	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+		v.api.ServeHTTP(w, r)
+		return
 	}
+	reply := &statusWriter{ResponseWriter: w}
+	v.api.ServeHTTP(reply, r)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.written, v.unsupported = true, v.unsupported || reply.status == http.StatusNotImplemented
+	clear(v.polls)
+}
+
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
 }
 
 // note returns the name of a service if the request is a wait for it that would never end.
@@ -134,13 +149,19 @@ func namesService(sim *simulator.Simulator, words map[string]bool, s *spec.Servi
 }
 
 // unknowns words what the command has touched that a copy cannot tell.
-func (v *visits) unknowns() (list []string) {
+func (v *visits) unknowns(before model.Cluster) (list []string) {
 	for _, name := range slices.Sorted(maps.Keys(v.secrets)) {
 		list = append(list, fmt.Sprintf("whether the value of secret %s has changed; if it has, Docker refuses the update", name))
 	}
-	if len(v.images) > 0 {
+	inUse := map[string]bool{}
+	for s := range before.Services() {
+		if tag, _, _ := strings.Cut(s.Spec.Task.Image, "@"); v.images[tag] {
+			inUse[tag] = true
+		}
+	}
+	if len(inUse) > 0 {
 		list = append(list, "whether a registry now has other content for these images, which would replace their tasks: "+
-			strings.Join(slices.Sorted(maps.Keys(v.images)), ", "))
+			strings.Join(slices.Sorted(maps.Keys(inUse)), ", "))
 	}
 	return list
 }
