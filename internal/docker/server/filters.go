@@ -3,11 +3,13 @@ package server
 import (
 	"encoding/json"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
+	"github.com/swarmspec/swarmspec/internal/docker/translate"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -73,7 +75,7 @@ func (f filters) labels(key string, labels map[string]string) bool {
 func (f filters) words(key string, known ...string) error {
 	for i, value := range f[key] {
 		if f[key][i] = strings.ToLower(value); !slices.Contains(known, f[key][i]) {
-			return badRequest("Invalid %s filter: '%s'", key, value)
+			return translate.Errorf(http.StatusInternalServerError, "Invalid %s filter: '%s'", key, value)
 		}
 	}
 	return nil

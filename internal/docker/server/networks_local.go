@@ -71,6 +71,9 @@ func (c *call) createLocalNetwork(d network.CreateRequest) error {
 		ConfigOnly: d.ConfigOnly, ConfigFrom: *cmp.Or(d.ConfigFrom, &network.ConfigReference{}),
 	}
 	n.IPAM.Driver = translate.DefaultIPAM
+	n.IPAM.Config = slices.DeleteFunc(n.IPAM.Config, func(c network.IPAMConfig) bool {
+		return c.Subnet.Addr().Is4() && !n.EnableIPv4 || c.Subnet.Addr().Is6() && !n.EnableIPv6
+	})
 	maps.Copy(n.Options, d.Options)
 	maps.Copy(n.Labels, d.Labels)
 	switch {

@@ -36,6 +36,7 @@ func CheckServiceSpec(d ServiceSpec) error {
 		checkSwap(orZero(task.Resources)),
 		checkCredentials(task.ContainerSpec),
 		checkConfigRefs(task.ContainerSpec.Configs),
+		checkFileNames(task.ContainerSpec),
 		checkMounts(task.ContainerSpec.Mounts),
 		checkHealthcheck(orZero(task.ContainerSpec.Healthcheck)),
 		checkTemplates(task.ContainerSpec),
@@ -97,6 +98,21 @@ func checkConfigRefs(refs []*swarm.ConfigReference) error {
 			return invalid("invalid config reference: either File or Runtime should be set")
 		case ref.File != nil && ref.Runtime != nil:
 			return invalid("invalid config reference: cannot specify both File and Runtime")
+		}
+	}
+	return nil
+}
+
+func checkFileNames(c *swarm.ContainerSpec) error {
+	const nameless = "malformed file %s reference, invalid target file name provided"
+	for _, ref := range c.Secrets {
+		if orZero(orZero(ref).File).Name == "" {
+			return WriteRefusal(spec.InvalidArgument, nameless, spec.KindSecret)
+		}
+	}
+	for _, ref := range c.Configs {
+		if file := orZero(ref).File; file != nil && file.Name == "" {
+			return WriteRefusal(spec.InvalidArgument, nameless, spec.KindConfig)
 		}
 	}
 	return nil
