@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"sync/atomic"
 
 	"al.essio.dev/pkg/shellescape"
@@ -70,7 +69,7 @@ func (s *simulating) run(cmd *cobra.Command, args []string) error {
 	if err := s.readOriginal(cmd); err != nil {
 		return err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(simulator.GCPercent))
+	defer simulator.TuneCollector()()
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	restore := keepFilesPrivate()

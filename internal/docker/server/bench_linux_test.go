@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,7 +31,7 @@ func usage() (cpu time.Duration, peakMiB float64) {
 // 1,000 replicas, and then lists them. The peak is the process's, so give each
 // size a process of its own.
 func BenchmarkStart(b *testing.B) {
-	defer debug.SetGCPercent(debug.SetGCPercent(simulator.GCPercent))
+	defer simulator.TuneCollector()()
 	for _, nodes := range []int{100, 1000} {
 		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
 			const replicas = 1000
@@ -106,7 +105,7 @@ func (e engine) created(kind, body string) string {
 // BenchmarkLimit starts as many tasks as a swarm may have, and replaces them all
 // until each slot has its full history. Give it a process of its own.
 func BenchmarkLimit(b *testing.B) {
-	defer debug.SetGCPercent(debug.SetGCPercent(simulator.GCPercent))
+	defer simulator.TuneCollector()()
 	for b.Loop() {
 		e := start(b, impl.New(), simulator.DefaultNodes)
 		e.do(fmt.Sprint("service create web --update-parallelism 0 --replicas ", simulator.MaxTasks))
@@ -114,10 +113,9 @@ func BenchmarkLimit(b *testing.B) {
 		b.ReportMetric(peak, "peak-MiB-started")
 		for range scenario.DefaultHistoryLimit {
 			e.do("service update web --force")
-			_, peak = usage()
-			b.Log(peak, liveMiB())
 		}
 		_, peak = usage()
 		b.ReportMetric(peak, "peak-MiB-replaced")
+		b.ReportMetric(liveMiB(), "live-MiB")
 	}
 }

@@ -106,14 +106,15 @@ func (s side) plain(spec any) any {
 	return spec
 }
 
-// plainNetwork leaves out what each side is free to pick.
+// plainNetwork leaves out what each side is free to pick, and the subnets of a
+// network that is only a configuration, which Docker 29 hides.
 func plainNetwork(o object) string {
 	var n network.Network
 	_ = json.Unmarshal([]byte(inJSON(o)), &n)
 	maps.DeleteFunc(n.Options, func(key, value string) bool { return strings.HasPrefix(key, "com.docker.") && value != "5000" })
 	var subnets []string
 	for _, c := range n.IPAM.Config {
-		if first := c.Subnet.Addr().AsSlice(); len(first) > 0 && first[0] > 172 && first[1] != 168 {
+		if first := c.Subnet.Addr().AsSlice(); !n.ConfigOnly && len(first) > 0 && first[0] > 172 && first[1] != 168 {
 			subnets = append(subnets, fmt.Sprint(c.Subnet, c.IPRange))
 		}
 	}

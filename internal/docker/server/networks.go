@@ -105,12 +105,13 @@ func (c *call) createNetwork() error {
 // checkNetwork has the daemon's checks, in its order.
 func (c *call) checkNetwork(d network.CreateRequest) error {
 	_, taken := c.now.Named(spec.KindNetwork, d.Name)
+	inSwarm := func(n network.Network) bool { return n.Name == d.Name && takesServices(n) && !c.now.Left }
 	overlay, ipam, template := d.Driver == translate.Overlay, cmp.Or(d.IPAM, &network.IPAM{}), cmp.Or(d.ConfigFrom, &network.ConfigReference{})
 	noIPv4, ipv6 := d.EnableIPv4 != nil && !*d.EnableIPv4, d.EnableIPv6 != nil && *d.EnableIPv6
 	ownSettings := noIPv4 || ipv6 || len(d.Labels)+len(d.Options)+len(ipam.Config)+len(ipam.Options) > 0
 	isTemplate := func(n network.Network) bool { return n.ConfigOnly && n.Name == template.Network }
 	switch badSubnet := translate.CheckSubnets(ipam.Config); {
-	case taken:
+	case taken, slices.ContainsFunc(c.localNetworks(), inSwarm):
 		return errNetworkExists(d.Name)
 	case d.Name == network.NetworkDefault || isBuiltin(d.Name):
 		return forbidden("operation is not permitted on predefined %s network ", d.Name)
@@ -129,9 +130,9 @@ func (c *call) checkNetwork(d network.CreateRequest) error {
 		return forbidden("user-specified configurations are not supported if the network depends on a configuration network")
 	case d.ConfigOnly:
 		return nil
-	case d.Driver == network.NetworkHost || d.Driver == "null":
+	case d.Driver == "null", d.Driver == network.NetworkHost && d.Scope != translate.SwarmScope:
 		return forbidden("only one instance of %q network is allowed", d.Driver)
-	case !slices.Contains([]string{"", "bridge", "macvlan", "ipvlan", translate.Overlay}, d.Driver):
+	case !slices.Contains([]string{"", "bridge", "host", "macvlan", "ipvlan", translate.Overlay}, d.Driver):
 		return notFound("plugin %q not found", d.Driver)
 	case overlay && d.Scope == localScope:
 		return forbidden("cannot downgrade network scope for overlay networks")
@@ -143,6 +144,8 @@ func (c *call) checkNetwork(d network.CreateRequest) error {
 		return badRequest("IPv4 cannot be disabled in a Swarm scoped network")
 	case d.Scope == translate.SwarmScope && c.now.Left:
 		return forbidden("cannot create a swarm scoped network when swarm is not active")
+	case d.Scope == translate.SwarmScope && d.Driver == "":
+		return translate.WriteRefusal(spec.InvalidArgument, "driver name: if driver is specified name is required")
 	case noIPv4 && !ipv6 && cmp.Or(d.Driver, "bridge") == "bridge":
 		return badRequest("IPv4 or IPv6 must be enabled")
 	case ipam.Driver != "" && ipam.Driver != translate.DefaultIPAM:

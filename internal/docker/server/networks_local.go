@@ -80,7 +80,8 @@ func (c *call) createLocalNetwork(d network.CreateRequest) error {
 	case n.ConfigOnly:
 		n.Driver = "null"
 	case n.Scope == translate.SwarmScope:
-		n.ID = translate.LongID(n.ID)
+		// Each node has its own addresses and options, so the swarm shows none.
+		n.ID, n.IPAM.Config, n.Options = translate.LongID(n.ID), nil, nil
 	}
 	if n.Scope == translate.SwarmScope {
 		c.tr.NodeLocal(n.ID)

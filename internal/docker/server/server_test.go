@@ -68,7 +68,7 @@ func TestRefusalsHaveDockersStatusAndWords(t *testing.T) {
 		{"POST /services/create", task(`"ForceUpdate": 0`, `, "Env": ["A={{ $labels.job }}"]`), 400, `expanding env "A={{ $labels.job }}"`},
 		{"POST /services/create", task(`"ForceUpdate": 0`, `, "Hostname": "{{.Node.Name}}"`), 400, "can't evaluate field Name"},
 		{"POST /networks/create", `{"Name": "n", "Driver": "weave"}`, 404, `plugin "weave" not found`},
-		{"POST /networks/create", `{"Name": "host", "Driver": "overlay"}`, 403, "predefined host network"},
+		{"POST /networks/create", `{"Name": "host", "Driver": "overlay"}`, 409, "network with name host already exists"},
 		{"POST /networks/create", `{"Name": "n", "Driver": "overlay", "EnableIPv4": false}`, 400, "IPv4 cannot be disabled"},
 		{"POST /networks/create", `{"Name": "n", "Driver": "overlay", "ConfigFrom": {"Network": "a"}}`, 404, "does not exist"},
 		{"POST /networks/create", `{"Name": "n", "Ingress": true}`, 403, "can only be global scope"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/moby/moby/api/types/network"
@@ -112,14 +113,20 @@ func (c *call) inspectService() error {
 	})
 }
 
-func (c *call) readServiceSpec() (*spec.ServiceSpec, error) {
+// decodeServiceSpec makes the daemon's own checks.
+func (c *call) decodeServiceSpec() (translate.ServiceSpec, error) {
 	d, err := decode[translate.ServiceSpec](c)
 	if err != nil {
-		return nil, err
+		return d, err
 	}
 	d = translate.AsStored(translate.ForVersion(d, c.specVersion()))
-	if err := cmp.Or(c.nameNetworksByID(d.TaskTemplate.Networks), translate.CheckServiceSpec(d)); err != nil {
-		return nil, err
+	return d, cmp.Or(c.nameNetworksByID(d.TaskTemplate.Networks), translate.CheckServiceSpec(d))
+}
+
+// writeService sends a request with a spec.
+func (c *call) writeService(req spec.Request, d translate.ServiceSpec) (id string, err error) {
+	if err := cmp.Or(translate.CheckRest(d.TaskTemplate), c.checkNoIngress(d.TaskTemplate.Networks)); err != nil {
+		return "", err
 	}
 	s := c.tr.ReadServiceSpec(d)
 	if s.Name == "" {
@@ -129,7 +136,17 @@ func (c *call) readServiceSpec() (*spec.ServiceSpec, error) {
 	if !c.sim.Hello.Covers(spec.AreaPlacement) && s.Task.Placement.Equal(&spec.Placement{}) {
 		s.Task.Placement = nil
 	}
-	return &s, nil
+	req.Service = &s
+	return c.write(req, nil)
+}
+
+func (c *call) checkNoIngress(refs []swarm.NetworkAttachmentConfig) error {
+	for _, ref := range refs {
+		if n, _ := c.findNetwork(ref.Target); n.Ingress {
+			return translate.WriteRefusal(spec.InvalidArgument, "Service cannot be explicitly attached to the ingress network %q", n.Name)
+		}
+	}
+	return nil
 }
 
 func (c *call) nameNetworksByID(refs []swarm.NetworkAttachmentConfig) error {
@@ -144,8 +161,6 @@ func (c *call) nameNetworksByID(refs []swarm.NetworkAttachmentConfig) error {
 		case !takesServices(n):
 			return forbidden("The network %s cannot be used with services. "+
 				"Only networks scoped to the swarm can be used, such as those created with the overlay driver.", n.Name)
-		case n.Ingress:
-			return translate.WriteRefusal(spec.InvalidArgument, "Service cannot be explicitly attached to the ingress network %q", n.Name)
 		}
 		refs[i].Target = n.ID
 	}
@@ -153,11 +168,11 @@ func (c *call) nameNetworksByID(refs []swarm.NetworkAttachmentConfig) error {
 }
 
 func (c *call) createService() error {
-	s, err := c.readServiceSpec()
+	d, err := c.decodeServiceSpec()
 	if err != nil {
 		return err
 	}
-	id, err := c.write(spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: s}, nil)
+	id, err := c.writeService(spec.Request{Op: spec.OpCreate, Kind: spec.KindService}, d)
 	if err != nil {
 		return err
 	}
@@ -165,8 +180,9 @@ func (c *call) createService() error {
 }
 
 func (c *call) updateService() error {
-	s, err := c.readServiceSpec()
-	if err != nil {
+	_, badVersion := strconv.ParseUint(c.query.Get("version"), 10, 64)
+	d, err := c.decodeServiceSpec()
+	if err != nil && badVersion == nil {
 		return err
 	}
 	req, _, err := c.update(spec.KindService)
@@ -177,8 +193,8 @@ func (c *call) updateService() error {
 	if rollback != "none" && rollback != "previous" {
 		return translate.Errorf(http.StatusInternalServerError, "unrecognized rollback option %s", rollback)
 	}
-	req.Service, req.Rollback = s, rollback == "previous"
-	if _, err := c.write(req, nil); err != nil {
+	req.Rollback = rollback == "previous"
+	if _, err := c.writeService(req, d); err != nil {
 		return err
 	}
 	return reply(c, http.StatusOK, swarm.ServiceUpdateResponse{})

@@ -126,6 +126,10 @@ func (c *call) listTasks() error {
 	}
 	return replyList(c, shown(c.tasksOf(f["service"]), func(o spec.Object) bool {
 		t, service := o.Task, c.serviceOf(o.Task)
+		// The task of a plain container is listed only to a client that asks for its runtime.
+		if t.Service == "" {
+			return slices.Contains(f["runtime"], string(swarm.RuntimeNetworkAttachment)) && f.is("node", string(t.Node))
+		}
 		return f.is("node", string(t.Node)) && f.is("desired-state", t.Desired.String()) &&
 			f.labels("label", service.Spec.Labels) && f.is("runtime", string(swarm.RuntimeContainer)) &&
 			(f["_up-to-date"] == nil || upToDate(t, service)) &&

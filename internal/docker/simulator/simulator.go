@@ -28,10 +28,6 @@ const (
 	MaxSpeed     = 1000
 )
 
-// GCPercent is for a process that does nothing but simulate. Against Go's own
-// setting it starts tasks a quarter faster, in a third more memory.
-const GCPercent = 200
-
 // Options adjust a simulator.
 type Options struct {
 	// Nodes are node1, node2 and so on. The first is a manager, and so are as many

@@ -13,8 +13,7 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// CheckServiceSpec refuses what the daemon does, and what the control plane
-// would refuse in the spec's rest, which a target never sees.
+// CheckServiceSpec refuses what the daemon does, before it asks the control plane.
 func CheckServiceSpec(d ServiceSpec) error {
 	task := d.TaskTemplate
 	condition, endpointMode := orZero(task.RestartPolicy).Condition, orZero(d.EndpointSpec).Mode
@@ -36,11 +35,17 @@ func CheckServiceSpec(d ServiceSpec) error {
 		checkSwap(orZero(task.Resources)),
 		checkCredentials(task.ContainerSpec),
 		checkConfigRefs(task.ContainerSpec.Configs),
-		checkFileNames(task.ContainerSpec),
-		checkMounts(task.ContainerSpec.Mounts),
-		checkHealthcheck(orZero(task.ContainerSpec.Healthcheck)),
-		checkTemplates(task.ContainerSpec),
+		checkMountTypes(task.ContainerSpec.Mounts),
+	)
+}
+
+// CheckRest refuses what the control plane would in the part of a spec that a
+// target never sees. The spec must have passed [CheckServiceSpec].
+func CheckRest(task swarm.TaskSpec) error {
+	c := task.ContainerSpec
+	return cmp.Or(
 		checkLimits(orZero(orZero(task.Resources).Limits)),
+		checkFileNames(c), checkCredentialConfig(c), checkTemplates(c), checkTargets(c.Mounts), checkHealthcheck(orZero(c.Healthcheck)),
 	)
 }
 
@@ -76,19 +81,21 @@ func checkCredentials(c *swarm.ContainerSpec) error {
 		return nil
 	}
 	sources := slices.DeleteFunc([]string{credentials.Config, credentials.File, credentials.Registry}, func(s string) bool { return s == "" })
-	hasConfig := func(ref *swarm.ConfigReference) bool {
-		return ref != nil && ref.Runtime != nil && ref.ConfigID == credentials.Config
-	}
 	switch {
 	case len(sources) == 0:
 		return invalid(`invalid CredentialSpec: must either provide "file", "registry", or "config" for credential spec`)
 	case len(sources) > 1:
 		return invalid("invalid CredentialSpec: cannot specify more than one of config, file and registry credential specs")
-	case credentials.Config != "" && !slices.ContainsFunc(c.Configs, hasConfig):
-		return WriteRefusal(spec.InvalidArgument,
-			"CredentialSpec references config '%s', but that config isn't in config references with RuntimeTarget", credentials.Config)
 	}
 	return nil
+}
+
+func checkCredentialConfig(c *swarm.ContainerSpec) error {
+	id := orZero(orZero(c.Privileges).CredentialSpec).Config
+	if id == "" || slices.ContainsFunc(c.Configs, func(ref *swarm.ConfigReference) bool { return ref.Runtime != nil && ref.ConfigID == id }) {
+		return nil
+	}
+	return WriteRefusal(spec.InvalidArgument, "CredentialSpec references config '%s', but that config isn't in config references with RuntimeTarget", id)
 }
 
 func checkConfigRefs(refs []*swarm.ConfigReference) error {
@@ -120,18 +127,26 @@ func checkFileNames(c *swarm.ContainerSpec) error {
 
 var mountTypes = []mount.Type{"", mount.TypeBind, mount.TypeVolume, mount.TypeTmpfs, mount.TypeNamedPipe, mount.TypeCluster}
 
-func checkMounts(mounts []mount.Mount) error {
-	targets := map[string]bool{}
+func checkMountTypes(mounts []mount.Mount) error {
 	for _, m := range mounts {
 		switch propagation := orZero(m.BindOptions).Propagation; {
 		case !slices.Contains(mountTypes, m.Type):
 			return invalid("invalid MountType: %q", m.Type)
 		case propagation != "" && !slices.Contains(mount.Propagations, propagation):
 			return invalid("invalid MountPropagation: %q", propagation)
-		case targets[m.Target]:
-			return WriteRefusal(spec.InvalidArgument, "ContainerSpec: duplicate mount point: %s", m.Target)
 		}
-		targets[m.Target] = true
+	}
+	return nil
+}
+
+func checkTargets(mounts []mount.Mount) error {
+	targets := map[string]bool{}
+	for _, m := range mounts {
+		target, _ := expand(m.Target) // It has been checked.
+		if targets[target] {
+			return WriteRefusal(spec.InvalidArgument, "ContainerSpec: duplicate mount point: %s", target)
+		}
+		targets[target] = true
 	}
 	return nil
 }

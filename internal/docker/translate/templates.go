@@ -2,7 +2,6 @@ package translate
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -69,11 +68,16 @@ func checkValues(entries map[string]string) error {
 // repeating finds the actions with which a template may never end.
 var repeating = regexp.MustCompile(`\{\{-?\s*(range|template|block)\b`)
 
-// checkTemplate runs a template, unless it repeats. Its functions make no text,
-// since a few of them in a row could fill any memory.
 func checkTemplate(text string) error {
+	_, err := expand(text)
+	return err
+}
+
+// expand runs a template for a made-up task, unless it repeats. Its functions make
+// no text, since a few of them in a row could fill any memory.
+func expand(text string) (string, error) {
 	if !strings.Contains(text, "{{") {
-		return nil
+		return text, nil
 	}
 	functions := template.FuncMap{"join": func(...string) string { return "" }}
 	for name := range strings.FieldsSeq("print printf println html js urlquery") {
@@ -81,7 +85,12 @@ func checkTemplate(text string) error {
 	}
 	t, err := template.New("expansion").Option("missingkey=error").Funcs(functions).Parse(text)
 	if err != nil || repeating.MatchString(text) {
-		return err
+		return text, err
 	}
-	return t.Execute(io.Discard, &placeholders{})
+	var p placeholders
+	p.Service.ID, p.Service.Name, p.Node.ID, p.Node.Hostname = "serviceid", "servicename", "nodeid", "nodeHostname"
+	p.Task.Name, p.Task.Slot = "taskname", "1"
+	var expanded strings.Builder
+	err = t.Execute(&expanded, &p)
+	return expanded.String(), err
 }

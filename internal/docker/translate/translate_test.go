@@ -159,7 +159,11 @@ func TestWhatTheDaemonFillsIn(t *testing.T) {
 
 func TestWhatTheDaemonRefuses(t *testing.T) {
 	service := func(container, task, rest string) error {
-		return CheckServiceSpec(parse[ServiceSpec](t, `{"TaskTemplate": {"ContainerSpec": {`+container+`}`+task+`}`+rest+`}`))
+		d := parse[ServiceSpec](t, `{"TaskTemplate": {"ContainerSpec": {`+container+`}`+task+`}`+rest+`}`)
+		if err := CheckServiceSpec(d); err != nil {
+			return err
+		}
+		return CheckRest(d.TaskTemplate)
 	}
 	subnet := func(config string) error {
 		return CheckSubnets(parse[[]network.IPAMConfig](t, `[{`+config+`}]`))
