@@ -201,7 +201,7 @@ func (b *Build) perform(
 		defer discard()
 	}
 	start := time.Now()
-	result, err := play(run.Options{Tolerate: b.tolerates, Record: func(e spec.Event) {
+	result, err := play(run.Options{Tolerate: b.tolerance(), Record: func(e spec.Event) {
 		b.events = append(b.events, e)
 		if saving != nil && saving.Write(e) == nil && (e.Barrier == spec.Converged || e.Crash != nil) {
 			_ = saving.Flush() // The run is judged all the same.
@@ -230,7 +230,17 @@ func (b *Build) perform(
 	return out, b.blame(err)
 }
 
-// tolerates has its limits: nothing can be judged by a wrong log, or without rest.
-func (b *Build) tolerates(v model.Violation) bool {
-	return b.Tolerant && v.Rule != spec.RuleAPILog && v.Rule.Area() != spec.AreaSystem
+// mostEventsTolerated is about twice a whole random run. A fault that has a cluster
+// make tasks without end would else cost as much as hundreds of runs.
+const mostEventsTolerated = 1000
+
+// tolerance says whether one run goes on past a violation. Nothing can be judged by
+// a wrong log, or without rest.
+func (b *Build) tolerance() func(model.Violation) bool {
+	first := 0
+	return func(v model.Violation) bool {
+		first = cmp.Or(first, len(b.events))
+		return b.Tolerant && v.Rule != spec.RuleAPILog && v.Rule.Area() != spec.AreaSystem &&
+			len(b.events)-first < mostEventsTolerated
+	}
 }

@@ -60,8 +60,10 @@ func (t *Trial) Over() bool { return t.ctx.Err() != nil }
 
 // Renew gives the builds new instances, which earlier runs cannot have marked.
 func (t *Trial) Renew() {
-	for _, b := range t.builds {
-		b.restart(b.timeout)
+	if t.Symptom == Hung {
+		t.restart(impatience)
+	} else {
+		t.restart(1)
 	}
 }
 
