@@ -160,14 +160,14 @@ func (a Args) updatedPorts(old []spec.Port) (ports []spec.Port) {
 	for _, arg := range a {
 		for _, p := range arg.ports() {
 			if !arg.option.adds {
-				removed[p.bare()] = true
+				removed[p.Bare()] = true
 			} else if !had[spec.Port(p)] {
 				ports = append(ports, spec.Port(p))
 			}
 		}
 	}
 	for p := range maps.Keys(had) {
-		if !removed[Port(p).bare()] {
+		if !removed[Port(p).Bare()] {
 			ports = append(ports, p)
 		}
 	}

@@ -9,13 +9,12 @@
 // each flag is an [Option] that says how it is read, what it needs of a target,
 // and what it does to a spec. The files fall into three groups:
 //
-//   - The grammar: verbs.go, options.go, values*.go, and the flags of each kind
+//   - The grammar: verbs.go, options.go, values.go, and the flags of each kind
 //     of object in service*.go, network.go, node.go and volume.go.
 //   - Text to steps: parse*.go. scenario.go prints them again. client*.go has
 //     what a line means if it starts with docker.
-//   - What others ask of steps: needs*.go (can this target take them?),
-//     features.go (what do they use?), simplify.go (what is simpler?) and
-//     record*.go (which step makes this request?).
+//   - What others ask of steps: needs.go (can this target take them?),
+//     features.go (what do they use?) and simplify.go (what is simpler?).
 package scenario
 
 import (
@@ -64,6 +63,9 @@ type Arg struct {
 	option *option
 	value  Value
 }
+
+// String is the argument's name and value, by which two can be told apart.
+func (a Arg) String() string { return a.option.name + " " + a.value.String() }
 
 // String prints the scenario so that [Parse] reads it back.
 func (s Scenario) String() string {

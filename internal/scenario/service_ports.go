@@ -66,12 +66,12 @@ func unpublish(s *serviceSpec, ports []Port) {
 	endpoint.Ports = without(endpoint.Ports, func(p spec.Port) bool {
 		nameless, dynamic := Port(p), Port(p)
 		nameless.Name, dynamic.Published = "", 0
-		return drop[Port(p)] || drop[nameless] || drop[dynamic] || drop[Port(p).bare()]
+		return drop[Port(p)] || drop[nameless] || drop[dynamic] || drop[Port(p).Bare()]
 	})
 }
 
-// bare is the port with no number and no name.
-func (p Port) bare() Port { return Port{Target: p.Target, Protocol: p.Protocol, Mode: p.Mode} }
+// Bare is the port with no number and no name.
+func (p Port) Bare() Port { return Port{Target: p.Target, Protocol: p.Protocol, Mode: p.Mode} }
 
 func (p Port) String() string { return spec.Port(p).String() }
 

@@ -236,6 +236,9 @@ func (f *form) spell(o *option) string {
 	return o.name
 }
 
+// Known reports whether the language has the verb.
+func (v Verb) Known() bool { return forms[v] != nil }
+
 // Kind is the kind of object that the verb acts on, if any.
 func (v Verb) Kind() spec.Kind { return forms[v].kind }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/run"
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/scenario/record"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -60,7 +61,7 @@ func (r *recorder) request(req *spec.Request, view run.View) {
 		return
 	}
 	old, _ := view.State().Cluster().Get(spec.Ref{Kind: req.Kind, ID: req.Object})
-	if step, ok := scenario.StepOf(req, old, view.Name); ok {
+	if step, ok := record.StepOf(req, old, view.Name); ok {
 		if req.Op == spec.OpUpdate && req.Version != old.Version() {
 			step.Args = append(step.Args, scenario.Version.Is(scenario.FutureVersion))
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/internal/scenario/record"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -89,7 +90,7 @@ func (g *Generator) duplicate(d *draft) {
 	flags := d.args
 	if d.old != nil {
 		req := spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: d.spec()}
-		create, _ := scenario.StepOf(&req, spec.Object{}, func(ref spec.Ref) string { return nameOf(g, ref.Kind, ref.ID) })
+		create, _ := record.StepOf(&req, spec.Object{}, func(ref spec.Ref) string { return nameOf(g, ref.Kind, ref.ID) })
 		flags = slices.Concat(create.Args, flags)
 	}
 	var repeats scenario.Args

@@ -1,4 +1,4 @@
-package scenario
+package record
 
 import (
 	"strings"
@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -28,15 +29,17 @@ func TestAnyChangeOfAServiceIsOneStep(t *testing.T) {
 		return specs(t, "service create web "+strings.Join(flags, " "))[0]
 	})
 	// replayed writes the request as a step, and reads it back.
-	replayed := func(op spec.Op, from, to *spec.ServiceSpec) (*spec.ServiceSpec, Step) {
+	replayed := func(op spec.Op, from, to *spec.ServiceSpec) (*spec.ServiceSpec, scenario.Step) {
 		req := spec.Request{Op: op, Kind: spec.KindService, Object: "service:web", Service: to}
 		step, ok := StepOf(&req, spec.Object{Service: &spec.Service{Spec: *from}}, nameOf)
 		require.True(t, ok)
-		return parse(t, step.String()).Steps[0].Args.Service(*from, idOf), step
+		steps, err := scenario.ParseLine(step.String())
+		require.NoError(t, err)
+		return steps[0].Args.Service(*from, idOf), step
 	}
 	for seed := range 300 {
 		from, to := anySpec.Example(2*seed), anySpec.Example(2*seed+1)
-		created, step := replayed(spec.OpCreate, new(NewService("web")), to)
+		created, step := replayed(spec.OpCreate, new(scenario.NewService("web")), to)
 		require.True(t, to.Equal(created), step)
 		updated, step := replayed(spec.OpUpdate, from, to)
 		require.True(t, to.Equal(updated), step)
@@ -68,3 +71,5 @@ func TestOtherRequestsAsSteps(t *testing.T) {
 	_, ok := StepOf(&spec.Request{Op: spec.OpUpdate, Kind: spec.KindSecret}, spec.Object{}, nameOf)
 	assert.False(t, ok)
 }
+
+func idOf(kind spec.Kind, name string) spec.ID { return spec.ID(string(kind) + ":" + name) }
