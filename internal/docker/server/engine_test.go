@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"math/rand"
 	"net"
 	"net/http"
@@ -168,6 +169,9 @@ func (c *comparison) both(method, path, body string) bool {
 	c.count[fmt.Sprint("status ", want)]++
 	kind, _, _ := strings.Cut(strings.Split(path, "/")[1], "?")
 	switch {
+	case want != got && got == http.StatusBadRequest && isUnservable(body):
+		c.count["listed: refused as unservable"]++
+		c.restart()
 	case want != got:
 		c.differs("%s\n%s\nreal: %d %s\nsimulated: %d %s", request, body, want, strings.TrimSpace(wanted), got, answer)
 	case want < 300 && !soon(func() bool { return c.real.shown(kind) == c.sim.shown(kind) }):
@@ -182,6 +186,19 @@ func (c *comparison) both(method, path, body string) bool {
 func (c *comparison) differs(format string, args ...any) {
 	c.Errorf(format, args...)
 	c.count["differences"]++
+	c.restart()
+}
+
+// isUnservable finds the specs that Docker takes and cannot serve, which the manual lists.
+func isUnservable(body string) bool {
+	var d swarm.ServiceSpec
+	_ = json.Unmarshal([]byte(body), &d)
+	rollback := valueOf(d.RollbackConfig)
+	return rollback.Delay < 0 || rollback.Monitor < 0 || rollback.MaxFailureRatio < 0 || rollback.MaxFailureRatio > 1 ||
+		slices.ContainsFunc(valueOf(d.EndpointSpec).Ports, func(p swarm.PortConfig) bool { return p.TargetPort > math.MaxUint16 })
+}
+
+func (c *comparison) restart() {
 	for _, s := range []side{c.sim, c.real} {
 		for _, path := range strings.Fields("services/web services/api services/db networks/net1 networks/net2 secrets/file1 configs/file2") {
 			soon(func() bool {

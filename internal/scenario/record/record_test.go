@@ -73,3 +73,16 @@ func TestOtherRequestsAsSteps(t *testing.T) {
 }
 
 func idOf(kind spec.Kind, name string) spec.ID { return spec.ID(string(kind) + ":" + name) }
+
+// specs applies each step's flags to the result of the one before.
+func specs(t *testing.T, text string) (all []*spec.ServiceSpec) {
+	t.Helper()
+	s, err := scenario.Parse("test", []byte(text))
+	require.NoError(t, err)
+	last := scenario.NewService("web")
+	for _, step := range s.Steps {
+		all = append(all, step.Args.Service(last, idOf))
+		last = *all[len(all)-1]
+	}
+	return all
+}
