@@ -10,7 +10,8 @@ import (
 
 const (
 	defaultRestartDelay = 5 * time.Second
-	// stopPatience is how long a task waits for those before it to stop.
+	// stopPatience is how long a task waits for one before it to stop, unless
+	// that one has a longer grace period.
 	stopPatience = time.Minute
 )
 
@@ -149,13 +150,23 @@ func (t *turn) fillGlobal(sl *slot) bool {
 }
 
 // start tells a task to run once its delay is over and the tasks that it
-// replaces have stopped.
+// replaces have stopped, or have had their time.
 func (t *turn) start(sl *slot) bool {
-	stopping := func(task *store.Task) bool {
-		return !task.Live() && task.Unended() && t.tx.Node(task.Node).Ready()
-	}
 	return t.tell(sl, t.goal(), func(task *store.Task) bool {
-		return t.reached(task.NotBefore) &&
-			(!slices.ContainsFunc(sl.tasks, stopping) || t.reached(after(task.Created, stopPatience)))
+		return t.reached(task.NotBefore) && t.reached(after(task.Created, t.patience(sl)))
 	})
+}
+
+// patience is how long a slot's new task waits for the tasks that are stopping.
+func (t *turn) patience(sl *slot) (longest time.Duration) {
+	for _, task := range sl.tasks {
+		if task.Live() || !task.Unended() || !t.tx.Node(task.Node).Ready() {
+			continue
+		}
+		longest = max(longest, stopPatience)
+		if grace := task.Spec.StopGrace; grace != nil {
+			longest = max(longest, *grace)
+		}
+	}
+	return longest
 }

@@ -1,6 +1,9 @@
 package scheduler
 
 import (
+	"cmp"
+	"time"
+
 	"github.com/swarmspec/swarmspec/impl/internal/constraint"
 	"github.com/swarmspec/swarmspec/impl/internal/queue"
 )
@@ -11,6 +14,8 @@ import (
 type ranking struct {
 	demand
 	root branch
+	// shunsUntil is when the first node that it shuns is forgiven, or zero.
+	shunsUntil time.Duration
 }
 
 type branch struct {
@@ -24,12 +29,15 @@ type branch struct {
 	// A leaf has a node. Any other branch has a label's value.
 	node    *node
 	suits   bool
+	shunned bool
 	value   string
 	byValue map[string]*branch
 }
 
 func (b *branch) Before(other *branch) bool {
 	switch {
+	case b.shunned != other.shunned:
+		return other.shunned
 	case b.copies != other.copies:
 		return b.copies < other.copies
 	case b.node != nil:
@@ -39,15 +47,18 @@ func (b *branch) Before(other *branch) bool {
 }
 
 // rank takes the nodes' leaves from any earlier ranking.
-func rank(d demand, nodes []*node) *ranking {
+func (s *Scheduler) rank(d demand) *ranking {
 	r := &ranking{demand: d}
-	for _, n := range nodes {
+	for _, n := range s.ring {
 		parent := &r.root
 		for _, key := range placementOf(d.task).Spread {
 			value, _ := constraint.Label(key, &n.stored.Node)
 			parent = parent.child(value)
 		}
 		n.leaf = branch{parent: parent, node: n, suits: n.suits(d.task)}
+		if until := s.failures.shunnedUntil(d.service, n); until > s.now {
+			n.leaf.shunned, r.shunsUntil = true, min(until, cmp.Or(r.shunsUntil, until))
+		}
 		r.move(n)
 	}
 	return r
@@ -62,6 +73,8 @@ func (b *branch) child(value string) *branch {
 	}
 	return b.byValue[value]
 }
+
+func (r *ranking) lapsed(now time.Duration) bool { return r.shunsUntil != 0 && r.shunsUntil <= now }
 
 // serves reports whether there is a ranking, and it holds for a demand.
 func (r *ranking) serves(d demand) bool {

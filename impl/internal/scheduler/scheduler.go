@@ -20,7 +20,10 @@ type Scheduler struct {
 	next    int
 	volumes volumes
 	// ranking is that of the last demand to have needed one, or nil.
-	ranking *ranking
+	ranking  *ranking
+	failures failures
+	// now is the time of the plan that is being made.
+	now time.Duration
 
 	pending map[demand]*queue.Set[*store.Task]
 	// Each demand in pending is either due or known to be unmet.
@@ -48,7 +51,7 @@ func demandOf(t *store.Task) demand {
 
 // New returns a scheduler that knows of no object yet.
 func New() *Scheduler {
-	return &Scheduler{nodes: map[spec.NodeID]*node{}, pending: map[demand]*queue.Set[*store.Task]{}}
+	return &Scheduler{nodes: map[spec.NodeID]*node{}, failures: failures{}, pending: map[demand]*queue.Set[*store.Task]{}}
 }
 
 // Observe takes note of a change.
@@ -59,7 +62,12 @@ func (s *Scheduler) Observe(c store.Change) {
 			s.observeNode(object.ID, after)
 		}
 	case *store.Service:
-		if before, after := store.Sides[*store.Service](c); before != nil && after != nil && before.PlacedAt != after.PlacedAt {
+		switch before, after := store.Sides[*store.Service](c); {
+		case before == nil:
+			s.failures[object.ID] = map[spec.NodeID][]*store.Task{}
+		case after == nil:
+			delete(s.failures, object.ID)
+		case before.PlacedAt != after.PlacedAt:
 			s.observePlacement(after)
 		}
 	case *store.Task:
@@ -78,6 +86,7 @@ func (s *Scheduler) observeTask(before, after *store.Task) {
 		s.enqueue(after)
 	}
 	s.account(before, after)
+	s.observeFailure(before, after)
 }
 
 func (s *Scheduler) enqueue(t *store.Task) {
@@ -104,6 +113,10 @@ func (s *Scheduler) Plan(tx *store.Tx) bool {
 	s.wake()
 	if s.due.Len()+s.suspect.Len()+s.volumes.due.Len() == 0 {
 		return false
+	}
+	s.now = tx.Now
+	if s.ranking != nil && s.ranking.lapsed(s.now) {
+		s.ranking = nil
 	}
 	defer tx.Rehearse(s.Observe)()
 	if s.evict(tx); tx.Len() == 0 {
@@ -163,7 +176,7 @@ func (s *Scheduler) choose(d demand) *node {
 		if n := s.sample(d); n != nil {
 			return n
 		}
-		s.ranking = rank(d, s.ring)
+		s.ranking = s.rank(d)
 	}
 	return s.ranking.firstThat(func(n *node) bool { return s.fits(d, n) })
 }
@@ -179,7 +192,7 @@ func (s *Scheduler) sample(d demand) (best *node) {
 	}
 	for seen, found := 0, 0; seen < len(s.ring) && found < sampleSize; seen++ {
 		s.next = (s.next + 1) % len(s.ring)
-		if n := s.ring[s.next]; n.copies[d.service] == 0 && s.fits(d, n) {
+		if n := s.ring[s.next]; n.copies[d.service] == 0 && s.failures.shunnedUntil(d.service, n) <= s.now && s.fits(d, n) {
 			if found++; best == nil || n.Before(best) {
 				best = n
 			}
