@@ -39,6 +39,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec, unparam]
+      # The model's vocabulary is imported with a dot, so that a rule reads like its sentence.
+      - path: model/
+        text: "ST1001|dot-imports"
       - path: internal/
         linters: [revive]
         text: "^exported: exported (method|const)"

@@ -90,9 +90,12 @@ var addrClauses = clauses{
 		}},
 		{"VXLAN IDs differ", func(h *history) {
 			h.network("front", "10.1.0.0/24")
-			h.network("back", "10.2.0.0/24")
-			taken := h.stored("network:front").Network.VXLANs
-			h.rewrite("network:back", func(o spec.Object) { o.Network.VXLANs = pick(h, taken, []uint32{4096}) })
+			h.accept(newNetwork("back", "10.2.0.0/24"))
+			ids := pick(h, h.stored("network:front").Network.VXLANs, []uint32{4096})
+			h.together(func() {
+				h.subnets("back", "10.2.0.0/24")
+				h.rewrite("network:back", func(o spec.Object) { o.Network.VXLANs = ids })
+			})
 		}},
 		{"a requested subnet is honoured", subnetsFor("10.1.0.0/24", "10.0.0.0/24", "10.1.0.0/24")},
 		{"every requested subnet is honoured", subnetsFor("10.1.0.0/24 10.2.0.0/24", "10.1.0.0/24", "10.2.0.0/24 10.1.0.0/24")},
@@ -153,7 +156,7 @@ var addrClauses = clauses{
 			h.join("n1")
 			h.front(replicas(1))
 			h.run("web.1", "n1", "front=10.1.0.3")
-			if h.tell("web.1", shutdown); !h.errs() {
+			if h.retire("web.1"); !h.errs() {
 				h.report("web.1", shutdown)
 			}
 			h.place("web.1'", "n1", ready, "front=10.1.0.3")
@@ -183,8 +186,8 @@ var addrClauses = clauses{
 			h.serve("web", pick(h, "80:80 ingress=10.255.0.2", "80:80 ingress=10.255.0.2 front=10.1.0.2"))
 			h.converge()
 		}},
-		{"there is only one on each network", vipsAfter(labelled,
-			"80:80 ingress=10.255.0.2 front=10.1.0.2 front=10.1.0.3", "80:80 ingress=10.255.0.2 front=10.1.0.2")},
+		{"there is only one on each network", vipsAfter(publish("81:80"),
+			"81:80 ingress=10.255.0.2 front=10.1.0.2 front=10.1.0.3", "81:80 ingress=10.255.0.2 front=10.1.0.2")},
 		{"there is none on a network that was left", vipsAfter(on("back"),
 			"80:80 ingress=10.255.0.2 front=10.1.0.2 back=10.3.0.2", "80:80 ingress=10.255.0.2 back=10.3.0.2")},
 		{"the legacy list does not count beside the task's", vipsAfter(both(on("back"), legacy("front")),
@@ -217,7 +220,7 @@ var addrClauses = clauses{
 			h.join("n1")
 			h.front(replicas(1))
 			h.run("web.1", "n1", "front=10.1.0.3")
-			if h.tell("web.1", shutdown); h.excused() {
+			if h.retire("web.1"); h.excused() {
 				h.report("web.1", shutdown)
 			}
 			h.rewrite("task:web.1", func(o spec.Object) { o.Task.Attachments = nil })

@@ -14,6 +14,14 @@ import (
 
 // allowed are habits of correct systems that look like faults.
 var allowed = []clause{
+	{"scale-up refills a slot that scale-down emptied during an update, and takes no lane", func(h *history) {
+		h.roll("n1 n1")
+		h.update("web", replicas(1))
+		h.update("web", replicas(2))
+		h.drop("web.2")
+		h.make("web.2'", running)
+		h.begin("web.1")
+	}},
 	{"an updater replaces a task that it found outdated, and that allocation has since brought up to date", func(h *history) {
 		h.join("n1")
 		h.network("ingress", "10.255.0.0/30")

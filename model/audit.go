@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/swarmspec/swarmspec/model/internal/evidence"
+	"github.com/swarmspec/swarmspec/model/internal/lifecycle"
+	"github.com/swarmspec/swarmspec/model/internal/rule"
+	. "github.com/swarmspec/swarmspec/model/internal/terms"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -99,40 +102,35 @@ func Judge(o Observation) Audit {
 	// Abilities say what a history shows; here the table says what a state must.
 	o.Hello.Abilities = spec.Abilities()
 	e, shown := evidence.OfState(o.Hello, o.Config, o.Objects, hidden)
-	k := &knowledge{Evidence: e, memory: unknownPast(), target: newTarget(o.Hello)}
-	f := &facts{Shown: shown, knowledge: k, before: k, tally: tally{keepAll: true}}
-	f.findChanges()
-	for _, s := range f.found.services {
-		f.found.ports = append(f.found.ports, f.portsGained(endpointChange{service: s.new, new: endpointOf(s.new)})...)
-	}
-	f.found.converged = f.surveyConverged()
-
-	audit := Audit{State: State{k}, Unjudged: f.unjudged()}
+	f, target := lifecycle.OfState(e, shown), rule.NewTarget(o.Hello)
+	audit := Audit{State: State{&knowledge{Knowledge: f.Knowledge, target: target}}, Unjudged: unjudged(target, f.Hidden)}
 	for _, moment := range []spec.Moment{spec.OnCommit, spec.OnConverged} {
-		for _, r := range f.target.rows[moment] {
-			if f.Sees(r.needs) {
-				r.judge(f)
-			}
-		}
+		j := rule.NewAuditor(f, target, moment)
+		new(memories).judge(&j)
 		// What must hold after every commit holds in motion, too.
-		for _, v := range f.tally.Violations[len(audit.Findings):] {
+		for _, v := range j.Violations {
 			audit.Findings = append(audit.Findings, Finding{v, o.AtRest || moment == spec.OnCommit})
 		}
+		for _, id := range j.Exercised {
+			audit.Exercised = Including(audit.Exercised, id)
+		}
+		for _, excuse := range j.Excused {
+			audit.Excused = Including(audit.Excused, excuse)
+		}
 	}
-	audit.Exercised, audit.Excused = f.tally.Exercised, f.tally.Excused
 	return audit
 }
 
-func (f *facts) unjudged() (list []Unjudged) {
-	for _, rule := range catalogue {
-		if f.target.skipped[rule.ID] {
+func unjudged(target *rule.Target, hidden evidence.Need) (list []Unjudged) {
+	for _, r := range spec.Rules() {
+		if target.Skips(r.ID) {
 			continue
 		}
-		u, lacks := Unjudged{Rule: rule.ID}, evidence.Nothing
-		for _, r := range table {
-			if slices.Contains(r.rules, rule.ID) {
-				lacks |= r.needs & f.Hidden
-				u.Partly = u.Partly || f.Sees(r.needs)
+		u, lacks := Unjudged{Rule: r.ID}, evidence.Nothing
+		for _, row := range rows {
+			if slices.Contains(row.Rules, r.ID) {
+				lacks |= row.Needs & hidden
+				u.Partly = u.Partly || row.Needs&hidden == 0
 			}
 		}
 		if !u.Partly {

@@ -100,6 +100,14 @@ func TestWhatMayPassIsCertainOnlyAtRest(t *testing.T) {
 	assert.Equal(t, map[spec.RuleID][]bool{spec.RuleAddrUnique: {true}, spec.RuleSlotsCount: {true}}, certainties(audited(sharedAndShort, true)))
 }
 
+func TestOneStateShowsAJobThatRunsTwice(t *testing.T) {
+	twice := func(h *history) {
+		h.startJob(job(2, 2))
+		h.work("job.0'", "n2")
+	}
+	assert.Equal(t, map[spec.RuleID][]bool{spec.RuleJobsConcurrency: {true}}, certainties(audited(twice, false)))
+}
+
 func TestAKindThatIsUnknownIsNotEmpty(t *testing.T) {
 	tasks := model.KindInput(spec.KindTask)
 	audit := audited(sharedAndShort, true, tasks, model.KindInput(spec.KindNetwork))

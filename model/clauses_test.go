@@ -28,6 +28,7 @@ func allClauses() clauses {
 	for _, area := range []clauses{
 		refusalClauses(), apiClauses, portClauses, addrClauses, slotClauses, taskClauses, updateClauses,
 		assignClauses, placementClauses, jobClauses, mountClauses, systemClauses, snapshotClauses,
+		causeClauses, deadlineClauses, spreadClauses, paceClauses,
 	} {
 		for rule, list := range area {
 			all[rule] = append(all[rule], list...)

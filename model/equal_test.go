@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/swarmspec/swarmspec/internal/testkit/fields"
+	"github.com/swarmspec/swarmspec/model/internal/evidence"
+	"github.com/swarmspec/swarmspec/model/internal/plans"
 	"github.com/swarmspec/swarmspec/model/internal/store"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -37,7 +39,7 @@ func TestAnObjectIsComparedInEveryField(t *testing.T) {
 }
 
 func TestAnAssignmentIsComparedInEveryField(t *testing.T) {
-	same := sameAssignment
+	same := plans.SameAssignment
 	notices(t, func(a, b *spec.Task) bool { return same(spec.Assignment{Task: a}, spec.Assignment{Task: b}) }, ".ID", ".Version", ".State", ".Error")
 	notices(t, func(a, b *spec.Config) bool { return same(spec.Assignment{Config: a}, spec.Assignment{Config: b}) }, ".ID", ".Version")
 	notices(t, func(a, b *spec.Secret) bool { return same(spec.Assignment{Secret: a}, spec.Assignment{Secret: b}) }, ".ID", ".Version")
@@ -49,9 +51,9 @@ func TestAnAssignmentIsComparedInEveryField(t *testing.T) {
 func TestATaskIsNotCurrentIfAnyFieldOfItsSpecsDiffers(t *testing.T) {
 	k := knowledgeOf(State{})
 	notices(t, func(a, b *spec.TaskSpec) bool {
-		return k.ageOf(&spec.Task{Spec: a}, &spec.ServiceSpec{Task: *b}) == current
+		return k.AgeOf(&spec.Task{Spec: a}, &spec.ServiceSpec{Task: *b}) == evidence.Current
 	})
 	notices(t, func(a, b *spec.EndpointSpec) bool {
-		return k.ageOf(&spec.Task{Spec: &spec.TaskSpec{}, Endpoint: &spec.Endpoint{Spec: a}}, &spec.ServiceSpec{Endpoint: b}) != outdated
+		return k.AgeOf(&spec.Task{Spec: &spec.TaskSpec{}, Endpoint: &spec.Endpoint{Spec: a}}, &spec.ServiceSpec{Endpoint: b}) != evidence.Outdated
 	})
 }

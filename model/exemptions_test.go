@@ -101,15 +101,16 @@ var exempt = []clause{
 		h.restore()
 		h.converge()
 	}},
-	{"an updater picked a slot just before the placement changed back", func(h *history) {
+	{"an updater picked a slot just before its node changed back", func(h *history) {
 		h.zones()
 		h.deploy("n1 n1", inZoneA)
 		h.update("web", image("v2"))
 		h.status("web", spec.Updating)
 		h.settle()
-		h.update("web", image(h.stored("task:web.1").Task.Spec.Image), where("node.labels.zone!=b"))
-		h.status("web", spec.Updating)
-		h.settle()
+		h.label("n1", "zone=c")
+		h.update("web", image("v1"), where("node.labels.zone!=b"))
+		h.label("n1", "zone=b")
+		h.label("n1", "zone=a")
 		h.begin("web.1")
 	}},
 	{"a task that its service's constraints spared waits for an update that changes them again", func(h *history) {
@@ -165,7 +166,7 @@ var exempt = []clause{
 		h.create("web", publish("80:80/host"), replicas(1))
 		h.serve("web", "80:80/host")
 		h.run("web.1", "n1")
-		h.tell("web.1", shutdown)
+		h.retire("web.1")
 		h.place("web.1'", "n1", ready)
 	}},
 	{"a loop restarts a global task on a node that has just been paused", func(h *history) {
@@ -175,9 +176,12 @@ var exempt = []clause{
 		h.make("agent.n1'", ready)
 	}},
 	{"an updater replaces a slot that a restart has brought up to date", func(h *history) {
-		h.midRollout("n1 n1", updateConfig(spec.UpdateConfig{Parallelism: 1}))
+		h.roll("n1 n1")
+		h.end("web.2", failed)
+		h.restartAfter(5*time.Second, "web.2", "n1")
+		h.replace("web.1")
 		h.settle()
-		h.make("web.1''", ready)
+		h.make("web.2''", ready)
 	}},
 	{"an update during another pauses at once", func(h *history) {
 		h.midRollout("n1 n1 n1", updateConfig(spec.UpdateConfig{Parallelism: 2}))
@@ -294,7 +298,7 @@ func TestTheCodeGivesNoReasonThatTheCatalogueLacks(t *testing.T) {
 }
 
 func reasonsInCode(t *testing.T) map[spec.Reason]int {
-	names, err := filepath.Glob("rules_*.go")
+	names, err := filepath.Glob("internal/rule*/*/*.go")
 	require.NoError(t, err)
 	given := map[spec.Reason]int{}
 	for _, name := range names {
@@ -305,7 +309,7 @@ func reasonsInCode(t *testing.T) map[spec.Reason]int {
 			if call == nil {
 				continue
 			}
-			if function, _ := call.Fun.(*ast.Ident); function != nil && function.Name == "excused" {
+			if function, _ := call.Fun.(*ast.Ident); function != nil && function.Name == "Excused" {
 				require.IsType(t, &ast.BasicLit{}, call.Args[0], "a reason in %s is not written out", name)
 				reason, _ := strconv.Unquote(call.Args[0].(*ast.BasicLit).Value)
 				given[spec.Reason(reason)]++

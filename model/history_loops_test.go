@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"hash/crc32"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -63,7 +64,7 @@ func (h *history) subnets(name, words string) {
 				s.Range = netip.MustParsePrefix(text.Range)
 			}
 			o.Network.Subnets = append(o.Network.Subnets, s)
-			o.Network.VXLANs = append(o.Network.VXLANs, uint32(h.revision)*10+uint32(i))
+			o.Network.VXLANs = append(o.Network.VXLANs, crc32.ChecksumIEEE([]byte(name))>>8+uint32(i))
 		}
 	})
 }
@@ -189,6 +190,12 @@ func (h *history) report(id string, state spec.TaskState) {
 // end has a live task end by itself, and the orchestrator take note.
 func (h *history) end(id string, state spec.TaskState) {
 	h.report(id, state)
+	h.tell(id, shutdown)
+}
+
+// retire tells a task of "web" to shut down, for an update that it begins.
+func (h *history) retire(id string) {
+	h.update("web", image("v2"))
 	h.tell(id, shutdown)
 }
 

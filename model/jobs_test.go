@@ -30,13 +30,31 @@ func (h *history) startJob(options ...option) {
 }
 
 // fail has a job's task fail, which is seen before the orchestrator takes note.
+// It then lets the restart delay pass.
 func (h *history) fail(id string) {
 	h.report(id, failed)
 	h.glance()
 	h.tell(id, shutdown)
+	h.wait(5 * time.Second)
 }
 
 var jobClauses = clauses{
+	spec.RuleJobsDelay: {
+		{"the next task waits out the restart delay", func(h *history) {
+			h.startJob(job(1, 1))
+			h.end("job.0", failed)
+			h.place("job.0'", "n1", ready)
+			h.wait(pick(h, 4*time.Second, 5*time.Second))
+			h.tell("job.0'", exited)
+		}},
+		{"a new leader may have forgotten it", func(h *history) {
+			h.startJob(job(1, 1))
+			if h.end("job.0", failed); h.excused() {
+				h.changeLeader()
+			}
+			h.work("job.0'", "n1")
+		}},
+	},
 	spec.RuleJobsConcurrency: {
 		{"no more work at once than allowed", func(h *history) {
 			h.startJob(job(3, pick[uint64](h, 1, 2)))
@@ -152,7 +170,7 @@ var jobClauses = clauses{
 			if !h.errs() {
 				h.drop("job.0")
 			}
-			h.work("job.0'", "n1")
+			h.work("job.0'", "n2")
 			h.converge()
 		}},
 	},

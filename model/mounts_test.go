@@ -169,12 +169,14 @@ var mountClauses = clauses{
 			h.disk("data", spec.MultiNodeWriter)
 			h.create("web", replicas(1), mounting("data", false))
 			h.assignWith("web.1", "n1", "data")
-			h.stage("data", pick[spec.NodeID](h, "n2", "n1"), spec.PendingPublish)
+			if !h.errs() {
+				h.stage("data", "n1", spec.PendingPublish)
+			}
 			h.converge()
 		}},
 		{"it is not withdrawn under the task", func(h *history) {
 			h.mounted(spec.SingleNode)
-			h.tell("web.1", shutdown)
+			h.retire("web.1")
 			if !h.errs() {
 				h.report("web.1", shutdown)
 			}

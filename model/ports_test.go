@@ -137,11 +137,12 @@ var portClauses = clauses{
 			h.serve("web", pick(h, "30002:80", "30000:80")+" 30000:81/host")
 		}},
 		{"a number that was once named may stand in for another of its key", func(h *history) {
-			h.published("web", "30000:80 :80", "30000:80 30001:80")
-			h.update("web", publish(":80 :80"))
-			h.serve("web", "30000:80 30001:80")
+			h.published("web", "30000:80 :80 1:1", "30000:80 30001:80 1:1")
+			h.update("web", publish(":80 :80 1:1"))
+			h.serve("web", "30000:80 30001:80 1:1")
 			h.settle()
-			h.serve("web", pick(h, "30002:80 30003:80", "30000:80 30002:80"))
+			h.update("web", publish(":80 :80 2:2"))
+			h.serve("web", pick(h, "30002:80 30003:80 2:2", "30000:80 30002:80 2:2"))
 		}},
 		{"a number that only a skipped spec named may stand in for another of its key", func(h *history) {
 			h.published("web", ":80 :80", "30000:80 30001:80")
@@ -174,14 +175,15 @@ var portClauses = clauses{
 		}},
 		{"a number is kept only if the entry got it as a dynamic one", func(h *history) {
 			if h.excused() {
-				h.published("web", "30000:80", "30000:80")
+				h.published("web", "30000:80 1:1", "30000:80 1:1")
 			} else {
-				h.published("web", ":80", "30000:80")
+				h.published("web", ":80 1:1", "30000:80 1:1")
 			}
-			h.update("web", publish(":80"))
-			h.serve("web", "30000:80")
+			h.update("web", publish(":80 1:1"))
+			h.serve("web", "30000:80 1:1")
 			h.settle()
-			h.serve("web", "30001:80")
+			h.update("web", publish(":80 2:2"))
+			h.serve("web", "30001:80 2:2")
 		}},
 	},
 	spec.RulePortsStickyEdit: {

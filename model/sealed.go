@@ -1,8 +1,10 @@
 package model
 
 import (
-	"github.com/swarmspec/swarmspec/model/internal/evidence"
+	"github.com/swarmspec/swarmspec/model/internal/lifecycle"
+	"github.com/swarmspec/swarmspec/model/internal/rule"
 	"github.com/swarmspec/swarmspec/model/internal/store"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 // sealed is the inside of a [State], a [Cluster] or a [Stepper].
@@ -16,7 +18,7 @@ type sealed any
 //go:noinline
 func knowledgeOf(s State) *knowledge {
 	if s.known == nil {
-		return &knowledge{Evidence: evidence.New(), target: undeclared}
+		return &knowledge{Knowledge: lifecycle.New(), target: rule.NewTarget(spec.Hello{})}
 	}
 	return s.known.(*knowledge)
 }

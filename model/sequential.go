@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/swarmspec/swarmspec/model/internal/refusals"
 	"github.com/swarmspec/swarmspec/model/internal/store"
+	. "github.com/swarmspec/swarmspec/model/internal/terms"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -22,7 +24,7 @@ func Objection(hello spec.Hello, c Cluster, req *spec.Request, reply *spec.Reply
 func objectionTo(hello *spec.Hello, c *store.Store, req *spec.Request, reply *spec.Reply, began spec.Revision) string {
 	switch {
 	case reply.Code != spec.Accepted:
-		return unfounded(refusals(hello, c, req), reply.Code)
+		return unfounded(refusals.Of(hello, c, req), reply.Code)
 	case req.Op == spec.OpGet || req.Op == spec.OpList:
 		return misread(c, req, reply.Objects, func(stored, read spec.Object) string {
 			if store.SameObject(stored, read) {
@@ -74,8 +76,8 @@ func replay(c *store.Store, commit *spec.Commit, asked spec.Ref) (objection stri
 // ownedByAPI says whether only control calls make and remove a kind.
 func ownedByAPI(kind spec.Kind) bool { return kind != spec.KindTask && kind != spec.KindNode }
 
-func unfounded(reasons []Refusal, code spec.Code) string {
-	if slices.ContainsFunc(reasons, func(r Refusal) bool { return r.Permits(code) }) {
+func unfounded(reasons []refusals.Refusal, code spec.Code) string {
+	if slices.ContainsFunc(reasons, func(r refusals.Refusal) bool { return r.Permits(code) }) {
 		return ""
 	}
 	return fmt.Sprintf("nothing calls for %s", code)
@@ -83,8 +85,8 @@ func unfounded(reasons []Refusal, code spec.Code) string {
 
 // binding is a reason for which a must rule refuses a write.
 func binding(c *store.Store, hello *spec.Hello, req *spec.Request, began spec.Revision) string {
-	for _, r := range refusals(hello, c, req) {
-		if rule, _ := spec.LookupRule(r.Rule); r.Optional || rule.Level != spec.Must {
+	for _, r := range refusals.Of(hello, c, req) {
+		if broken, _ := spec.LookupRule(r.Rule); r.Optional || broken.Level != spec.Must {
 			continue
 		}
 		if r.Rule != spec.RuleAPIPortConflict || clashesSince(c, req, began) {
@@ -95,9 +97,9 @@ func binding(c *store.Store, hello *spec.Hello, req *spec.Request, began spec.Re
 }
 
 func clashesSince(c *store.Store, req *spec.Request, began spec.Revision) bool {
-	return slices.ContainsFunc(portsOf(req.Service), func(p spec.Port) bool {
-		return slices.ContainsFunc(c.Ports.Get(numberOf(p)), func(user store.PortUser) bool {
-			return user.Since <= began && clash(p, spec.ServiceID(req.Object), user)
+	return slices.ContainsFunc(PortsOf(req.Service), func(p spec.Port) bool {
+		return slices.ContainsFunc(c.Ports.Get(NumberOf(p)), func(user store.PortUser) bool {
+			return user.Since <= began && Clash(p, spec.ServiceID(req.Object), user)
 		})
 	})
 }
@@ -172,11 +174,11 @@ func miswritten(c *store.Store, hello *spec.Hello, req *spec.Request, got spec.O
 // written is what a create or update that was not refused makes of an object,
 // as far as specs go.
 func written(req *spec.Request, old spec.Object) spec.Object {
-	o := requested(req)
+	o := Requested(req)
 	if s := old.Service; s != nil && o.Service != nil {
 		o.Service.Previous = &s.Spec
 		if req.Rollback {
-			o.Service.Spec = orEmpty(s.Previous)
+			o.Service.Spec = OrEmpty(s.Previous)
 		}
 	}
 	return o

@@ -5,7 +5,9 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/swarmspec/swarmspec/model/internal/refusals"
 	"github.com/swarmspec/swarmspec/model/internal/store"
+	. "github.com/swarmspec/swarmspec/model/internal/terms"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -13,32 +15,32 @@ import (
 
 // noteTraces records what a spec may leave behind once it has been replaced.
 func (v *View) noteTraces(service *knownObject, s *spec.ServiceSpec) {
-	for _, p := range portsOf(s) {
+	for _, p := range PortsOf(s) {
 		p.Name, p.Target = "", 0
 		if i, found := slices.BinarySearchFunc(service.ports, p, compareClaims); !found {
 			service.ports = slices.Insert(slices.Clip(service.ports), i, p)
 		}
 	}
-	if v.hello.Covers(spec.AreaUpdate) && updateConfig(s.Update).FailureAction == spec.FailureRollback {
+	if v.hello.Covers(spec.AreaUpdate) && UpdateConfig(s.Update).FailureAction == spec.FailureRollback {
 		service.rollsBack = true
 	}
 	if !v.hello.Covers(spec.AreaSlots) {
 		return
 	}
-	for _, ref := range networksOf(s) {
+	for _, ref := range NetworksOf(s) {
 		v.join(ref.Network)
 	}
-	if needsIngress(s) {
+	if NeedsIngress(s) {
 		v.join(v.cluster.Ingress)
 	}
 }
 
 func compareClaims(a, b spec.Port) int {
-	return cmp.Or(cmp.Compare(numberOf(a), numberOf(b)), cmp.Compare(a.Mode, b.Mode))
+	return cmp.Or(cmp.Compare(NumberOf(a), NumberOf(b)), cmp.Compare(a.Mode, b.Mode))
 }
 
 func (v *View) join(id spec.NetworkID) {
-	key := networkRef(id)
+	key := NetworkRef(id)
 	if network, exists := v.known.Lookup(key); exists && !network.joined {
 		network.joined = true
 		v.known = v.known.With(key, network)
@@ -48,9 +50,9 @@ func (v *View) join(id spec.NetworkID) {
 // refused objects to a refusal unless the specs call for it, or something that
 // may lie unseen behind them.
 func (v *View) refused(req *spec.Request, code spec.Code) string {
-	objection := unfounded(refusals(v.hello, &v.cluster, req), code)
+	objection := unfounded(refusals.Of(v.hello, &v.cluster, req), code)
 	if objection != "" && req.Op != spec.OpGet {
-		objection = unfounded(refusals(v.hello, v.worstCase(req), req), code)
+		objection = unfounded(refusals.Of(v.hello, v.worstCase(req), req), code)
 	}
 	return objection
 }
@@ -63,12 +65,12 @@ func (v *View) worstCase(req *spec.Request) *store.Store {
 	put := func(o spec.Object) { c.Write(c.Edit(spec.Change{Object: o})) }
 	switch {
 	case req.Service != nil:
-		wanted := portsOf(req.Service)
+		wanted := PortsOf(req.Service)
 		if old := c.Service(spec.ServiceID(req.Object)); old != nil && old.Previous != nil {
-			wanted = slices.Concat(wanted, portsOf(old.Previous))
+			wanted = slices.Concat(wanted, PortsOf(old.Previous))
 		}
 		for s := range v.cluster.Services.Values {
-			if held := mayHold(v.known.Get(serviceRef(s.ID)).ports, wanted); len(held) > 0 {
+			if held := mayHold(v.known.Get(ServiceRef(s.ID)).ports, wanted); len(held) > 0 {
 				lagging := *s
 				lagging.Endpoint = &spec.Endpoint{Ports: held}
 				put(spec.Object{Service: &lagging})
@@ -87,7 +89,7 @@ func (v *View) worstCase(req *spec.Request) *store.Store {
 }
 
 func (v *View) mayHaveTasks(id spec.NetworkID) bool {
-	return v.known.Get(networkRef(id)).joined
+	return v.known.Get(NetworkRef(id)).joined
 }
 
 // mayHold lists the claims that an endpoint may have on the wanted numbers,
@@ -95,10 +97,10 @@ func (v *View) mayHaveTasks(id spec.NetworkID) bool {
 func mayHold(asked, wanted []spec.Port) (held []spec.Port) {
 	for _, w := range wanted {
 		for _, p := range asked {
-			if dynamic(p) && inDynamicRange(w.Published) {
+			if Dynamic(p) && InDynamicRange(w.Published) {
 				p.Published = w.Published
 			}
-			if numberOf(p) == numberOf(w) {
+			if NumberOf(p) == NumberOf(w) {
 				held = append(held, p)
 			}
 		}
@@ -111,7 +113,7 @@ func mayHold(asked, wanted []spec.Port) (held []spec.Port) {
 func (v View) unseenRollbacks(req *spec.Request) []View {
 	views := []View{v}
 	for s := range v.cluster.Services.Values {
-		if s.Previous == nil || !v.known.Get(serviceRef(s.ID)).rollsBack || !v.matters(s, req) {
+		if s.Previous == nil || !v.known.Get(ServiceRef(s.ID)).rollsBack || !v.matters(s, req) {
 			continue
 		}
 		for _, other := range views {
@@ -127,15 +129,15 @@ func (v *View) matters(s *spec.Service, req *spec.Request) bool {
 	switch {
 	case req.Op == spec.OpRemove:
 		uses := func(s *spec.ServiceSpec) bool {
-			return names(networksOf(s), spec.NetworkID(req.Object)) || names(s.LegacyNetworks, spec.NetworkID(req.Object)) ||
-				needsIngress(s) && spec.ID(v.cluster.Ingress) == req.Object ||
-				slices.Contains(containerRefs(&s.Task), subjectOf(req)) || slices.Contains(s.Task.Resources, subjectOf(req))
+			return Names(NetworksOf(s), spec.NetworkID(req.Object)) || Names(s.LegacyNetworks, spec.NetworkID(req.Object)) ||
+				NeedsIngress(s) && spec.ID(v.cluster.Ingress) == req.Object ||
+				slices.Contains(ContainerRefs(&s.Task), SubjectOf(req)) || slices.Contains(s.Task.Resources, SubjectOf(req))
 		}
 		return uses(&s.Spec) || uses(s.Previous)
 	case req.Service == nil:
 		return false
 	}
 	// A port that it would take back is already among those that it may hold.
-	return spec.ID(s.ID) == req.Object || slices.ContainsFunc(mayHold(portsOf(&s.Spec), portsOf(req.Service)),
+	return spec.ID(s.ID) == req.Object || slices.ContainsFunc(mayHold(PortsOf(&s.Spec), PortsOf(req.Service)),
 		func(p spec.Port) bool { return p.Published != 0 })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/model/internal/lists"
 	"github.com/swarmspec/swarmspec/model/internal/store"
+	. "github.com/swarmspec/swarmspec/model/internal/terms"
 	"github.com/swarmspec/swarmspec/model/internal/tree"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -111,8 +112,8 @@ func (v View) step(call Call) ([]View, string) {
 // learnVersion raises a lower bound as far as an update's outcome requires: to
 // the version quoted if that was accepted, and past it if it was refused.
 func (v *View) learnVersion(req *spec.Request, reply *spec.Reply) {
-	old, exists := v.cluster.Get(subjectOf(req))
-	switch code := orEmpty(reply).Code; {
+	old, exists := v.cluster.Get(SubjectOf(req))
+	switch code := OrEmpty(reply).Code; {
 	case !exists:
 	case code == spec.Accepted && req.Version > old.Version():
 		v.store(restamped(old, req.Object, req.Version), spec.Object{})
@@ -120,8 +121,6 @@ func (v *View) learnVersion(req *spec.Request, reply *spec.Reply) {
 		v.store(restamped(old, req.Object, req.Version+1), spec.Object{})
 	}
 }
-
-func subjectOf(req *spec.Request) spec.Ref { return spec.Ref{Kind: req.Kind, ID: req.Object} }
 
 func (v *View) read(req *spec.Request, objects []spec.Object) string {
 	objection := misread(&v.cluster, req, objects, func(stored, read spec.Object) string {
@@ -150,7 +149,7 @@ func (v View) lost(call Call) ([]View, string) {
 	if reason := binding(&v.cluster, v.hello, req, spec.Revision(call.Start)); reason != "" {
 		return nil, reason
 	}
-	old, _ := v.cluster.Get(subjectOf(req))
+	old, _ := v.cluster.Get(SubjectOf(req))
 	switch req.Op {
 	case spec.OpRemove:
 		return v.removed(req), ""
@@ -166,8 +165,8 @@ func (v View) lost(call Call) ([]View, string) {
 // marked, for its controller to delete.
 func (v View) removed(req *spec.Request) []View {
 	gone := v
-	gone.forget(subjectOf(req))
-	old, _ := v.cluster.Get(subjectOf(req))
+	gone.forget(SubjectOf(req))
+	old, _ := v.cluster.Get(SubjectOf(req))
 	if old.Volume == nil || req.Force {
 		return []View{gone}
 	}
@@ -181,12 +180,12 @@ func (v View) lostCreate(call Call) (views []View) {
 		if i, taken := slices.BinarySearchFunc(v.adopted, ref, tree.CompareRefs); !taken {
 			next := v
 			next.adopted = slices.Insert(slices.Clip(v.adopted), i, ref)
-			next.store(restamped(requested(call.Request), id, 1), spec.Object{})
+			next.store(restamped(Requested(call.Request), id, 1), spec.Object{})
 			views = append(views, next)
 		}
 	}
 	// It may also have an ID that no client ever learns.
-	v.store(restamped(requested(call.Request), spec.ID(fmt.Sprint("\x00", call.Request.ID)), 1), spec.Object{})
+	v.store(restamped(Requested(call.Request), spec.ID(fmt.Sprint("\x00", call.Request.ID)), 1), spec.Object{})
 	return append(views, v)
 }
 

@@ -102,13 +102,12 @@ var slotClauses = clauses{
 	},
 	spec.RuleSlotsSingle: {
 		{"a slot has one live task", func(h *history) {
-			h.join("n1")
-			h.create("web", replicas(1))
-			h.run("web.1", "n1")
+			h.roll("n1", startFirst)
+			h.alsoBreaks(spec.RuleUpdateFinishes)
 			if h.run("web.1'", "n1"); !h.errs() {
 				h.stop("web.1")
 			}
-			h.converge()
+			h.convergeAs(spec.UpdateCompleted)
 		}},
 		{"it may have two while a start-first update is paused", func(h *history) {
 			h.deploy("n1", startFirst)
@@ -121,6 +120,7 @@ var slotClauses = clauses{
 			h.converge()
 		}},
 		{"it may have two while a start-first update is unschedulable, but not a stop-first one", func(h *history) {
+			h.alsoBreaks(spec.RuleUpdateOrder)
 			h.deploy("n1", pick(h, labelled, startFirst))
 			h.availability("n1", spec.Pause)
 			h.update("web", image("v2"))
@@ -418,6 +418,7 @@ var slotClauses = clauses{
 			h.converge()
 		}},
 		{"a node that comes back gets a task, restart policy permitting", func(h *history) {
+			h.alsoBreaks(spec.RuleTasksRestart)
 			h.deployGlobal("n1", pick(h, labelled, noRestarts))
 			h.lose("n1")
 			h.tell("agent.n1", shutdown)

@@ -242,7 +242,7 @@ func TestAViolationNamesItsCommitAndTheOneThatItContradicts(t *testing.T) {
 		second = h.revision
 	}).judged()
 	assert.Equal(t, []model.Violation{{
-		Rule: spec.RuleAddrUnique, Detail: "service api got 10.1.0.2 on network front, which service web holds",
+		Rule: spec.RuleAddrUnique, Kind: "shared", Detail: "service api got 10.1.0.2 on network front, which service web holds",
 		Objects: []spec.Ref{ref("service:api"), ref("service:web")}, Revision: second, Conflict: first,
 	}}, got.violations)
 }

@@ -125,7 +125,7 @@ var assignClauses = clauses{
 		}, "+task:web.1 +task:agent.n1", "+task:web.1")},
 		{"a node holds an ended task, and its report needs no echo",
 			follows(taskFails, "-task:web.1 -secret:db -config:site", "-secret:db -config:site")},
-		{"a node is told of a new desired state", follows(func(h *history) { h.tell("web.1", shutdown) }, "", "+task:web.1")},
+		{"a node is told of a new desired state", follows(func(h *history) { h.retire("web.1") }, "", "+task:web.1")},
 		{"a node holds no deleted task", follows(func(h *history) {
 			scaleUp(h)
 			h.drop("web.1")
@@ -159,7 +159,7 @@ var assignClauses = clauses{
 		}, "+task:web.2 -secret:db", "+task:web.2")},
 		{"a task that is told to stop still needs its secret", follows(func(h *history) {
 			h.exempt = true // Where no need changes, none is judged again.
-			h.tell("web.1", shutdown)
+			h.retire("web.1")
 		}, "+task:web.1 -secret:db", "+task:web.1")},
 		{"a secret has the data that it was created with", spoilt(using("n1", mounts("secret:db")), "+secret:db +task:web.1",
 			func(a spec.Assignment) { a.Secret.Spec.Data = spec.Payload{} })},

@@ -16,10 +16,10 @@ func JudgedElsewhere(id spec.RuleID) bool {
 
 func TestTheCatalogueSaysWhenEachRuleIsJudged(t *testing.T) {
 	moments := map[spec.RuleID][]spec.Moment{}
-	for _, r := range table {
-		for _, id := range r.rules {
-			if !slices.Contains(moments[id], r.when) {
-				moments[id] = append(moments[id], r.when)
+	for _, r := range rows {
+		for _, id := range r.Rules {
+			if !slices.Contains(moments[id], r.When) {
+				moments[id] = append(moments[id], r.When)
 			}
 		}
 	}

@@ -436,6 +436,7 @@ var taskClauses = clauses{
 		{"it may be replaced on an active node that has not been heard from", func(h *history) {
 			h.deployGlobal("n1")
 			h.availability("n1", pick(h, spec.Pause, spec.Active))
+			h.changeLeader()
 			h.nodeState("n1", spec.NodeUnknown)
 			h.converge()
 			h.end("agent.n1", spec.TaskRejected)

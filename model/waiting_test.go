@@ -135,8 +135,13 @@ func progressClauses() (list []clause) {
 	return list
 }
 
+// waiting keeps only the objects and the words.
 func waiting(faulty bool, script func(*history)) []model.Wait {
-	return model.Waiting(written(complete(), faulty, script).judged().state)
+	waits := model.Waiting(written(complete(), faulty, script).judged().state)
+	for i := range waits {
+		waits[i].Kind, waits[i].On = "", spec.Ref{}
+	}
+	return waits
 }
 
 func TestWaitingNamesACauseOnlyWhereThereIsOne(t *testing.T) {
@@ -148,6 +153,29 @@ func TestWaitingNamesACauseOnlyWhereThereIsOne(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWaitHasAKindAndFields(t *testing.T) {
+	blocker := func(script func(*history)) *model.Blocker {
+		return model.Due(written(complete(), false, script).judged().state)[0].WaitsFor
+	}
+	full := blocker(func(h *history) {
+		h.tiny()
+		h.create("web", on("tiny"))
+	})
+	assert.Equal(t, model.NetworkFull, full.Kind)
+	assert.Equal(t, ref("network:tiny"), full.On)
+
+	nowhere := blocker(func(h *history) {
+		h.join("n1", "n2", "n3")
+		h.availability("n3", spec.Pause)
+		h.create("web", replicas(1), inZoneA)
+		h.pend("web.1")
+	})
+	assert.Equal(t, model.NoNode, nowhere.Kind)
+	assert.Equal(t, []model.Misfit{
+		{Kind: model.WrongConstraint, Detail: "node.labels.zone==a", Nodes: 2}, {Kind: model.NotAvailable, Nodes: 1},
+	}, nowhere.Misfits)
 }
 
 func TestWaitingSaysWhyATaskIsNotScheduled(t *testing.T) {

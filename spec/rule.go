@@ -33,9 +33,9 @@ const (
 	OnReply   Moment = "reply"
 	OnCommit  Moment = "commit"
 	OnMessage Moment = "message"
-	// OnLoneChange is every commit that follows one change to a converged
-	// cluster, until the next write, leader change, failed commit or
-	// automatic rollback.
+	// OnLoneChange is every commit that follows one change of replicas in a cluster
+	// at rest, until anything else happens to the service's tasks or to a node.
+	// Only then is it certain which slots scaling had to choose from.
 	OnLoneChange Moment = "lone change"
 	OnSettled    Moment = "settled"
 	OnConverged  Moment = "converged"
@@ -53,6 +53,13 @@ type Exemption struct {
 	Reason Reason `json:"reason"`
 	Text   string `json:"text"`
 }
+
+// Most exemptions are one of these.
+var (
+	olderState = Exemption{"older-state", "A loop may act on any state since the last rest, and would have been right in one of them."}
+	otherCause = Exemption{"other-cause", "The write has a second cause, under which it is right. A slot may be both " +
+		"restarted and updated, for instance, or be refilled after its service was written."}
+)
 
 // Rule is one promise that a control plane makes.
 type Rule struct {
@@ -106,7 +113,8 @@ func (r Rule) AppliesTo(h Hello) bool {
 }
 
 var catalogue = slices.Concat(
-	apiRules, portsRules, addrRules, slotsRules, updateRules, assignRules, placementRules, jobsRules, mountsRules, systemRules,
+	apiRules, portsRules, addrRules, slotsRules, tasksRules, updateRules,
+	assignRules, placementRules, jobsRules, mountsRules, systemRules,
 )
 
 // Rules returns the catalogue, area by area.

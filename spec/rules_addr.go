@@ -99,7 +99,7 @@ var addrRules = []Rule{
 		ID: RuleAddrTaskEndpoint, Level: Must, When: []Moment{OnCommit},
 		Needs:      []Ability{Log},
 		NeedsAreas: []Area{AreaSlots},
-		Text: "A task with networks turns pending only once its service is allocated, with a copy of an " +
+		Text: "A task, with or without networks, turns pending only once its service is allocated, with a copy of an " +
 			"endpoint that the service has had.",
 		Open:   "Ports and VIPs are compared, in any order.",
 		Source: "Only SwarmKit's behaviour: its allocator.",

@@ -7,6 +7,7 @@ const (
 	RuleJobsRestart     RuleID = "jobs.restart"
 	RuleJobsProgress    RuleID = "jobs.progress"
 	RuleJobsRerun       RuleID = "jobs.rerun"
+	RuleJobsDelay       RuleID = "jobs.delay"
 )
 
 var jobsRules = []Rule{
@@ -29,10 +30,19 @@ var jobsRules = []Rule{
 		ID: RuleJobsRestart, Level: Must, When: []Moment{OnCommit},
 		Text: "A task that fails is followed by another only if its restart policy allows, where any means " +
 			"on-failure. A slot that is spent stays so, and is not made up for in another.",
-		Open:   "The restart delay of a job's task.",
 		Source: "Docker's docs: docker service create, on running as a job and --restart-condition.",
 		Exemptions: []Exemption{
 			{"attempts-unknown", "The policy has a window, or an earlier task lost its node or was told to stop, which may or may not count as an attempt."},
+		},
+	},
+	{
+		ID: RuleJobsDelay, Level: Should, When: []Moment{OnCommit},
+		Needs: []Ability{Log, Clock},
+		Text:  "The task that follows a failed one in a job's slot is told to run no sooner than the restart delay.",
+		Source: "Docker's docs: docker service create, --restart-delay, which does not mention jobs. SwarmKit restarts " +
+			"their tasks as it does any other.",
+		Exemptions: []Exemption{
+			{"interrupted", "A commit failed, or the leader was stopped, and the delay may have been forgotten."},
 		},
 	},
 	{

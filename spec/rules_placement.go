@@ -77,14 +77,14 @@ var placementRules = []Rule{
 		},
 	},
 	{
-		ID: RulePlacementMinimal, Level: Must, When: []Moment{OnLoneChange},
+		ID: RulePlacementMinimal, Level: Must, When: []Moment{OnCommit},
 		Needs: []Ability{Log}, NeedsAreas: []Area{AreaUpdate},
 		Text: "A change of placement alone replaces no task whose node still suits it. That it replaces " +
 			"those whose node fails the new constraints is left to update.finishes.",
 		Source: "Only SwarmKit's behaviour: its updater.",
 		Exemptions: []Exemption{
 			{"arguable-difference", "The task has no node yet, its node is paused or of another platform, or the cap changed."},
-			{"followed-late", "The update did not come alone, and may have picked the task for an earlier spec."},
+			olderState,
 		},
 	},
 	{
@@ -93,7 +93,8 @@ var placementRules = []Rule{
 		Text: "When a service with spread preferences is created or scaled up, a label's value that gets " +
 			"a task ends at most one above any other that had a fitting node. Further labels are spread " +
 			"within each value of the one before. Nodes without the label are one more value.",
-		Open:   "Spreading over nodes, and services that mount volumes.",
-		Source: "Docker's docs: docker service create, --placement-pref, which is best effort. SwarmKit's design/topology.md.",
+		Open:       "Services that mount volumes. Spreading over nodes is left to tasks.spread.",
+		Exemptions: []Exemption{olderState},
+		Source:     "Docker's docs: docker service create, --placement-pref, which is best effort. SwarmKit's design/topology.md.",
 	},
 }

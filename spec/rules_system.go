@@ -5,6 +5,7 @@ const (
 	RuleSystemAlive    RuleID = "system.alive"
 	RuleSystemQuiet    RuleID = "system.quiet"
 	RuleSystemDeclared RuleID = "system.declared"
+	RuleSystemCause    RuleID = "system.cause"
 )
 
 var systemRules = []Rule{
@@ -17,6 +18,18 @@ var systemRules = []Rule{
 		ID: RuleSystemQuiet, Level: Must, When: []Moment{OnConverged},
 		Text:   "With obedient agents, no failing image and no requests, commits stop.",
 		Source: "The protocol of swarmspec: without it, progress cannot be judged.",
+	},
+	{
+		ID: RuleSystemCause, Level: Must, When: []Moment{OnCommit},
+		Needs: []Ability{Log},
+		Text: "The system changes an endpoint only if it differs from what the spec calls for, and an update status " +
+			"only for an update. It changes a node's state or description only when the node joins, is lost or meets " +
+			"a new leader. It gives a node an address or a volume only for a task there. A network keeps its VXLAN " +
+			"IDs.",
+		Open: "A cause that held in any state since the last rest counts. Where another rule objects to the same " +
+			"commit, only that one is reported.",
+		Source: "SwarmKit's objects.proto says what each of these fields is for. That nothing else changes them is " +
+			"plainly needed.",
 	},
 	{
 		ID: RuleSystemDeclared, Level: Must, When: []Moment{OnReply, OnCommit, OnSettled, OnConverged},

@@ -10,34 +10,40 @@ const (
 	RuleUpdateFinishes      RuleID = "update.finishes"
 	RuleUpdateSettings      RuleID = "update.settings"
 	RuleUpdateRefill        RuleID = "update.refill"
+	RuleUpdateGrace         RuleID = "update.grace"
+	RuleUpdateDeadline      RuleID = "update.deadline"
+)
+
+var (
+	neverStarted = Exemption{"never-started", "The old task was told to stop before its node was sent it, so there is nothing to wait for."}
+	oldNodeAway  = Exemption{"node-away", "The old task's node is not heard from, or lately was not, so it may never say that the task has stopped."}
 )
 
 var updateRules = []Rule{
 	{
-		ID: RuleUpdateMinimal, Level: Must, When: []Moment{OnLoneChange},
+		ID: RuleUpdateMinimal, Level: Must, When: []Moment{OnCommit},
 		Needs: []Ability{Log},
-		Text: "An update replaces only tasks whose task spec or endpoint spec differs from the " +
-			"service's. So replicas, labels and update settings replace none, though any update " +
-			"resumes a paused one. Absent against empty may count as a difference. A global task " +
-			"on a paused node is not replaced.",
+		Text: "An update replaces only tasks whose task spec or endpoint spec differs from the service's. So replicas, " +
+			"labels and update settings replace none, though any update resumes a paused one. A global task on a " +
+			"paused node is not replaced.",
 		Source: "Docker's docs: docker service update. For a paused node, only SwarmKit's behaviour.",
 		Exemptions: []Exemption{
 			{"arguable-difference", "Absent against empty may count as a difference."},
-			{"followed-late", "The update is followed late, and its updater may have picked the slot " +
-				"before the last rest."},
+			olderState,
 		},
 	},
 	{
-		ID: RuleUpdateParallelism, Level: Must, When: []Moment{OnLoneChange},
-		Needs:      []Ability{Log, Clock},
-		NeedsAreas: []Area{AreaTasks},
-		Text: "No more slots are being replaced at once than the parallelism, and each lane waits out " +
-			"the delay. A slot is done when its new task reports running or later.",
-		Open: "A delay may seem half a second short, since a loop may time it from the report. An update " +
-			"is followed from its write if that meets a cluster at rest with no earlier one under way. Any " +
-			"other is followed late: from the next rest, on the slots that it starts from then on. That goes " +
-			"for the other rules on updates too.",
+		ID: RuleUpdateParallelism, Level: Must, When: []Moment{OnCommit},
+		Needs: []Ability{Log, Clock}, NeedsAreas: []Area{AreaTasks},
+		Text: "An update or rollback, automatic or not, has as many lanes as its parallelism, and begins on a slot only " +
+			"in a free lane. A lane is busy until the slot's new task reports running or later, and then waits out " +
+			"the delay.",
+		Open: "A delay may seem half a second short, since a loop may time it from the report. A write of the service, " +
+			"a new leader or a failed commit frees all lanes.",
 		Source: "Docker's docs: Deploy services to a swarm, on update behaviour. SwarmKit's types.proto: UpdateConfig.",
+		Exemptions: []Exemption{
+			otherCause,
+		},
 	},
 	{
 		ID: RuleUpdateSettings, Level: Should, When: []Moment{OnSettled},
@@ -54,20 +60,41 @@ var updateRules = []Rule{
 		},
 	},
 	{
-		ID: RuleUpdateOrder, Level: Must, When: []Moment{OnLoneChange},
-		Needs:      []Ability{Log, Clock},
-		NeedsAreas: []Area{AreaTasks},
-		Text: "Stop-first: the new task is told to run only once the old one has ended, lost its node " +
-			"or had 60 s. Start-first: the old one is told to stop only once a new one has reported " +
-			"running.",
+		ID: RuleUpdateOrder, Level: Must, When: []Moment{OnCommit},
+		Needs: []Ability{Log, Clock}, NeedsAreas: []Area{AreaTasks},
+		Text: "Stop-first: the new task is told to run only once the old one has ended, lost its node or had 60 s. " +
+			"Start-first: the old one is told to stop only once a new one has reported running.",
 		Source: "SwarmKit's types.proto: UpdateConfig. The 60 s are only its behaviour.",
 		Exemptions: []Exemption{
-			{"never-started", "The old task was told to stop before its node was sent it, so there is nothing " +
-				"to wait for."},
+			neverStarted,
+			oldNodeAway,
+			{"interrupted", "A commit failed, or the leader was stopped, during the wait. That is left to update.grace."},
 		},
 	},
 	{
-		ID: RuleUpdateFailureAction, Level: Must, When: []Moment{OnCommit, OnLoneChange, OnConverged},
+		ID: RuleUpdateGrace, Level: Should, When: []Moment{OnCommit},
+		Needs: []Ability{Log, Clock}, NeedsAreas: []Area{AreaTasks},
+		Text: "Under stop-first, the new task is not told to run while the old one is still within its stop grace " +
+			"period (default 10 s). That holds if the period is over a minute, and across a leader change.",
+		Source: "Docker's docs: docker service create, --update-order and --stop-grace-period, which do not say how the " +
+			"two meet. SwarmKit waits a minute at most.",
+		Exemptions: []Exemption{
+			neverStarted,
+			oldNodeAway,
+		},
+	},
+	{
+		ID: RuleUpdateDeadline, Level: Should, When: []Moment{OnCommit},
+		Needs: []Ability{Log, Clock}, NeedsAreas: []Area{AreaTasks},
+		Text: "An update with a free lane begins on the next slot once its delay is over. After its last task runs, it " +
+			"completes within the delay and the monitor period, or within twice the delay and a second if that is " +
+			"longer.",
+		Open: "A write may come two seconds after it is due, or as long after as the target declares.",
+		Source: "Docker's docs: docker service create, --update-delay and --update-monitor. The time to complete is only " +
+			"SwarmKit's behaviour: its updater.",
+	},
+	{
+		ID: RuleUpdateFailureAction, Level: Must, When: []Moment{OnCommit, OnConverged},
 		Needs:      []Ability{Log, Clock},
 		NeedsAreas: []Area{AreaTasks},
 		Text: "When new tasks that ended before running, or within the monitor period of it, exceed the " +
@@ -82,8 +109,8 @@ var updateRules = []Rule{
 		Exemptions: []Exemption{
 			{"older-update-paused", "The pause came after the last rest, and may be that of the update to an " +
 				"older spec, which need not last."},
-			{"followed-late", "The update is followed late, and tasks may have failed before the last " +
-				"rest."},
+			olderState,
+			{"earlier-failures", "The update took over from another, or from an earlier leader, whose failures may still count."},
 			{"one-more-per-lane", "Each lane may start one more slot before the updater learns of the " +
 				"failure."},
 			{"failures-unsure", "Only the updater's own new tasks must count; restarts and scale-up tasks " +
@@ -97,8 +124,7 @@ var updateRules = []Rule{
 		Text: "Automatic rollback restores the previous spec, leaves none as previous and sets " +
 			"rollback-started. A failing rollback follows the restored spec's rollback settings, " +
 			"where rollback means pause: it is never rolled back.",
-		Open: "That a failing rollback does pause is left to update.failure-action. An automatic one " +
-			"overlaps the update that it ends, so it is followed late.",
+		Open:   "That a failing rollback does pause is left to update.failure-action.",
 		Source: "SwarmKit's design/orchestrators.md, on the update supervisor. Its types.proto: UpdateConfig.",
 		Exemptions: []Exemption{
 			{"older-spec", "A loop may still be acting on an older spec, if that was current at or after the " +
@@ -117,16 +143,18 @@ var updateRules = []Rule{
 		Source: "Only SwarmKit's behaviour: its restart supervisor, whose comments promise that a rollback converges.",
 	},
 	{
-		ID: RuleUpdateFinishes, Level: Must, When: []Moment{OnConverged},
+		ID: RuleUpdateFinishes, Level: Must, When: []Moment{OnCommit, OnConverged},
 		NeedsAreas: []Area{AreaTasks},
 		Text: "Unless paused or waiting on a blocked or unschedulable task, a service is neither " +
 			"updating nor rolling back, and its live tasks have its task spec and endpoint spec, " +
-			"global tasks on paused nodes aside.",
+			"global tasks on paused nodes aside. An update does not say that it has completed while " +
+			"a task that it was to replace is still live.",
 		Source: "SwarmKit's design/orchestrators.md, on the update supervisor.",
 		Exemptions: []Exemption{
 			{"paused", "The update is paused."},
 			{"waiting", "The service or a task of it is blocked or unschedulable, or a node is away."},
 			{"node-takes-no-task", "A global task is updated only where a new one could start."},
+			olderState,
 			{"paused-before-start", "The update paused before it told a new task to run."},
 		},
 	},

@@ -34,7 +34,8 @@ func isWrite(op spec.Op) bool {
 }
 
 func letsLoopsWork(op spec.Op) bool {
-	return op == spec.OpSettle || op == spec.OpAdvance || op == spec.OpPoll || op == spec.OpStep || op == spec.OpTouch || op == spec.OpHello
+	return op == spec.OpSettle || op == spec.OpAdvance || op == spec.OpPoll ||
+		op == spec.OpStep || op == spec.OpTouch || op == spec.OpHello
 }
 
 // Answer is a reply, and the call that it ends.
@@ -99,11 +100,16 @@ func (e *Evidence) call(req *spec.Request, shown *Shown) {
 		e.reset(req)
 		return
 	case spec.OpStop:
-		e.Lone, e.Rest.Interrupted, shown.Disturbed = Lone{}, true, true
-	case spec.OpJoin, spec.OpLose:
+		e.interrupt(shown)
+	case spec.OpJoin:
 		e.disturb(shown)
+		e.Rest.Joining = e.Rest.Joining.Including(req.Node)
+	case spec.OpLose:
+		e.disturb(shown)
+		e.Rest.Leaving = e.Rest.Leaving.Including(req.Node)
 	case spec.OpReport:
-		e.Lone.calm = busy
+		e.calm = busy
+		e.noteReport(req)
 	case spec.OpFail:
 		// Without a log, a failed commit cannot be seen.
 		e.RetryPending = e.RetryPending || req.Count > 0 && !e.logged

@@ -32,6 +32,12 @@ type Commit struct {
 	Before   *store.Store
 	// Edits has one entry for each object that changed.
 	Edits []store.Edit
+	// These are the same by kind.
+	Services []ServiceChange
+	Networks []NetworkChange
+	Tasks    []TaskChange
+	Nodes    []NodeChange
+	Volumes  []VolumeChange
 	// Cause is the write that it is to carry out, as it stood before, and
 	// Subject the edit that does so. Both are nil in background work.
 	Cause   *Call
@@ -47,8 +53,8 @@ func (e *Evidence) logEntry(commit *spec.Commit, shown *Shown) {
 	e.Now = commit.Time
 	if commit.Failed {
 		e.calls.failures++
-		e.RetryPending, e.Rest.Interrupted, e.Lone = true, true, Lone{}
-		shown.CommitFailed, shown.Disturbed = true, true
+		e.RetryPending, shown.CommitFailed = true, true
+		e.interrupt(shown)
 		return
 	}
 	shown.Commit = Commit{Source: Logged, Revision: commit.Revision}
@@ -73,7 +79,6 @@ func (e *Evidence) apply(changes []spec.Change, shown *Shown) {
 	for i := range c.Edits {
 		edit := &c.Edits[i]
 		e.Write(*edit)
-		e.noteSinceRest(edit)
 		switch {
 		case c.Cause == nil:
 			c.RollsBack = c.RollsBack || RolledBack(edit.Old.Service, edit.New.Service)
@@ -81,11 +86,16 @@ func (e *Evidence) apply(changes []spec.Change, shown *Shown) {
 			c.Subject = edit
 		}
 	}
+	c.sortEdits()
+	e.noteSinceRest(c)
+	e.noteServices(c)
+	e.noteTasks(c)
 	e.calls.show(e.Store)
 	if c.Subject != nil {
-		e.noteWrite(shown)
+		c.AfterRest = e.logged && e.calm >= settled || e.SkipsStates() && e.calm == converged
+		e.disturb(shown)
 	} else if len(c.Edits) > 0 {
-		e.Lone.calm = busy
+		e.calm = busy
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/model/internal/store"
+	"github.com/swarmspec/swarmspec/model/internal/tree"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -29,7 +30,11 @@ type Evidence struct {
 	Tick Tick
 
 	Rest Rest
-	Lone Lone
+	// Interrupted is when the leader was last stopped, or a commit failed. Loops
+	// may forget their timers and counts then.
+	Interrupted Tick
+	// Probing lasts from a probing barrier until the cluster converges.
+	Probing bool
 	// RetryPending lasts from a failed commit until the cluster converges.
 	// Until then a settled cluster may still have work to do.
 	RetryPending bool
@@ -43,7 +48,14 @@ type Evidence struct {
 	Hidden Need
 
 	logged bool
+	calm   calm
 	calls  calls
+
+	services tree.Map[spec.ServiceID, *ServicePast]
+	reported tree.Map[spec.TaskID, stateSet]
+	// stoppedBeforeSent has the tasks that were told to stop before their node
+	// knew of them.
+	stoppedBeforeSent tree.Set[spec.TaskID]
 }
 
 // Shown is what one event adds to the evidence. Most of it is zero.
@@ -67,6 +79,8 @@ type Shown struct {
 	// Disturbed says that the cluster was changed from outside, so that what
 	// its loops do next need not be the answer to an earlier change.
 	Disturbed bool
+	// Interrupts says that the leader is being stopped, or that a commit failed.
+	Interrupts bool
 }
 
 // Settled reports whether all work that was due has been done.
@@ -107,6 +121,7 @@ func (e *Evidence) Observe(event *spec.Event, shown *Shown) {
 		shown.Barrier, shown.Promised = event.Barrier, e.calls.promised
 		e.calls = calls{height: e.calls.height}
 		e.RetryPending = e.RetryPending && event.Barrier != spec.Converged
+		e.Probing = e.Probing || event.Barrier == spec.Probing
 	case event.Crash != nil:
 		shown.Crash = event.Crash
 	}
@@ -122,9 +137,6 @@ func (e *Evidence) Conclude(shown *Shown) {
 	case shown.Commit.Source == Listed:
 		e.afterSnapshot()
 	}
-	if shown.Commit.RollsBack {
-		e.Lone = Lone{}
-	}
 }
 
 func (e *Evidence) reset(req *spec.Request) {
@@ -135,3 +147,6 @@ func (e *Evidence) reset(req *spec.Request) {
 		e.load(req.Objects)
 	}
 }
+
+// Resets reports whether the event begins a new cluster.
+func (s *Shown) Resets() bool { return s.Call != nil && s.Call.Op == spec.OpReset }

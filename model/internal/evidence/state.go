@@ -61,6 +61,7 @@ func (e *Evidence) load(objects []spec.Object) Commit {
 	for _, edit := range c.Edits {
 		e.Write(edit)
 	}
+	c.sortEdits()
 	e.Rest.Store = e.Store
 	return c
 }
