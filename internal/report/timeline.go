@@ -35,6 +35,7 @@ type Entry struct {
 func Timeline(events iter.Seq[spec.Event], v model.Violation) []Entry {
 	const most = 120
 	narrator := narrate.New()
+	narrator.Explain()
 	narrator.Focus = v.Objects
 	var entries []Entry
 	for event := range events {

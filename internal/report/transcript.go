@@ -25,6 +25,9 @@ type Transcript struct {
 // Follow returns an observer that writes down a run of a scenario.
 func (t Transcript) Follow(w io.Writer, s scenario.Scenario) func(run.Progress) {
 	narrator := narrate.New()
+	if t.Commits || t.Logs {
+		narrator.Explain()
+	}
 	tables := narrator.Tables()
 	var waits waitList
 	var writes, refused int

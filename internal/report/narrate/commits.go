@@ -19,7 +19,9 @@ func (n *Narrator) commit(c *spec.Commit) Moment {
 	if c.Failed {
 		return Moment{Kind: Commit, Title: "a commit " + cause + " is made to fail"}
 	}
-	return n.apply(Moment{Kind: Commit, Revision: c.Revision, Title: fmt.Sprintf("commit %d, %s", c.Revision, cause)}, c.Changes)
+	m := n.apply(Moment{Kind: Commit, Revision: c.Revision, Title: fmt.Sprintf("commit %d, %s", c.Revision, cause)}, c.Changes)
+	m.Lines = append(m.Lines, n.causes(c)...)
+	return m
 }
 
 // snapshot tells the difference from the last one.

@@ -44,6 +44,8 @@ type Narrator struct {
 	now     time.Duration
 	// tables is nil unless they were asked for.
 	tables *Tables
+	// explainer is nil unless causes were asked for.
+	explainer *explainer
 	// Focus is the objects whose changes come first in a long commit.
 	Focus []spec.Ref
 }
@@ -56,6 +58,11 @@ func New() *Narrator {
 // Tell takes the next event. It reports false for one not worth telling, such
 // as the tester's own polling.
 func (n *Narrator) Tell(e spec.Event) (Moment, bool) {
+	defer n.explainer.follow(e)
+	return n.tell(e)
+}
+
+func (n *Narrator) tell(e spec.Event) (Moment, bool) {
 	var m Moment
 	switch {
 	case e.Call != nil:
@@ -87,6 +94,11 @@ func (n *Narrator) Tell(e spec.Event) (Moment, bool) {
 // Skip takes the next event as Tell does, but spends no time on words for a
 // commit or a message.
 func (n *Narrator) Skip(e spec.Event) {
+	n.explainer.follow(e)
+	n.skip(e)
+}
+
+func (n *Narrator) skip(e spec.Event) {
 	switch {
 	case e.Commit != nil:
 		n.learnNames(e.Commit.Changes)
@@ -94,9 +106,9 @@ func (n *Narrator) Skip(e spec.Event) {
 			n.store(c)
 		}
 	case e.Snapshot != nil:
-		n.Skip(spec.Event{Commit: &spec.Commit{Changes: n.changesTo(e.Snapshot)}})
+		n.skip(spec.Event{Commit: &spec.Commit{Changes: n.changesTo(e.Snapshot)}})
 	case e.Message == nil:
-		n.Tell(e)
+		n.tell(e)
 	}
 }
 
