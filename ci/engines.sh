@@ -2,7 +2,8 @@
 #
 # Each engine has network, mount, pid and uts namespaces of its own, and no route out. The network
 # namespaces have no names and go with their last process, so any number of sets can run at once.
-# The engine is Debian's 20.10. With SWARMSPEC_ENGINE=29 it is Docker 29, built on first use.
+# The engine is Debian's 20.10. With SWARMSPEC_ENGINE=29 it is Docker 29, built on first use,
+# and with 29-mended the same with all of adapters/swarmkit/mends.
 # Any other value names a folder that holds a dockerd, and perhaps a runc.
 
 engine_root=$tools/engine
@@ -44,9 +45,20 @@ unpack_engine() {
     iptables libip4tc2 libip6tc2 libxtables12 libnetfilter-conntrack3 libnfnetlink0 libnftnl11 libmnl0
 }
 
-# build_docker_29 prints a folder with Docker 29 and a runc that is new enough for it.
+# mend_docker DIR mends a copy of Docker, and gives it a mended copy of its SwarmKit.
+mend_docker() {
+  local swarmkit=github.com/moby/swarmkit/v2
+  go list -C "$1" -mod=mod $swarmkit/api &&
+    cp -r --no-preserve=mode "$(go list -C "$1" -mod=mod -m -f '{{.Dir}}' $swarmkit)" "$work/swarmkit" &&
+    adapters/swarmkit/mend --swarmkit "$work/swarmkit" all | git -C "$work/swarmkit" apply &&
+    adapters/swarmkit/mend --moby "$1" all 2>/dev/null | git -C "$1" apply &&
+    go mod edit -C "$1" -replace "$swarmkit=$work/swarmkit"
+}
+
+# build_docker_29 [-mended] prints a folder with Docker 29 and a runc that is new enough for it.
 build_docker_29() {
   local module=github.com/moby/moby/v2@v2.0.0-beta.18 built=$tools/docker-29 runc source
+  [ -z "$1" ] || built+=$1-$(cat adapters/swarmkit/mends/*.edit | cksum | cut -d' ' -f1)
   if [ ! -d "$built" ]; then
     runc=$(prebuilt runc 1.4.1) || die "Docker 29 needs the runc of conda-forge: put micromamba on PATH"
     source=$(cd "$work" && go mod download -json $module | sed -n 's/^\t"Dir": "\(.*\)",$/\1/p')
@@ -54,8 +66,9 @@ build_docker_29() {
     # The module's archive lacks the vendored code and the nested modules that these point at.
     rm -rf "$work/moby/vendor"
     sed -i '/=> \.\//d' "$work/moby/go.mod"
+    [ -z "$1" ] || mend_docker "$work/moby" >&2 || die "cannot mend $module"
     CGO_ENABLED=0 go build -C "$work/moby" -mod=mod -o "$work/docker-29/" \
-      -ldflags "-X ${module%@*}/dockerversion.Version=29.0.0-${module##*-}" \
+      -ldflags "-X ${module%@*}/dockerversion.Version=29.0.0-${module##*-}$1" \
       ./cmd/dockerd ./cmd/docker-proxy >&2 || die "cannot build $module"
     ln -s "$runc" "$work/docker-29/runc"
     mv -T "$work/docker-29" "$built" || return
@@ -79,7 +92,7 @@ start_engines() {
   local n
   command -v ip >/dev/null || apt_install iproute2
   unpack_engine
-  [ "${SWARMSPEC_ENGINE:-}" != 29 ] || SWARMSPEC_ENGINE=$(build_docker_29)
+  [[ ! ${SWARMSPEC_ENGINE:-} =~ ^29(-mended)?$ ]] || SWARMSPEC_ENGINE=$(build_docker_29 "${SWARMSPEC_ENGINE#29}")
   docker=${docker:-$(docker_client)}
   trap 'stop_engines; chmod -R u+w "$work"; rm -rf "$work"' EXIT
   mkdir -p "$work"/engines/{hub,image/bin}

@@ -56,3 +56,22 @@ die() {
   echo "$0: $*" >&2
   exit 1
 }
+
+# finding NAME prints the path of the scenario that shows one of SwarmKit's faults.
+finding() {
+  local file
+  for file in testdata/swarmkit/{,racy/}"$1".swarm; do
+    [ ! -f "$file" ] || { echo "$file" && return; }
+  done
+  die "testdata/swarmkit has no $1.swarm"
+}
+
+# rules_of FILE prints the rules that such a scenario breaks, as a regular expression.
+rules_of() { sed -n '/^# Breaks: /{s///; s/, /|/g; p}' "$1"; }
+
+# measured NAME MEASURE VALUE keeps a result for docs/findings.md, in place of the last.
+measured() {
+  local file=testdata/swarmkit/measured.tsv
+  { grep -v "^$1"$'\t'"$2"$'\t' $file; printf '%s\t%s\t%s\n' "$@"; } | LC_ALL=C sort -o $file
+  echo "$1: $2: $3"
+}

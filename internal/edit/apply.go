@@ -19,7 +19,8 @@ type Tree struct {
 	Edited map[string]string
 }
 
-func (t *Tree) read(file string) (string, error) {
+// Read returns the present text of a file.
+func (t *Tree) Read(file string) (string, error) {
 	if text, ok := t.Edited[file]; ok {
 		return text, nil
 	}
@@ -45,7 +46,7 @@ func (t *Tree) Apply(p Patch) error {
 		if e.action == unless {
 			continue
 		}
-		source, err := next.read(e.file)
+		source, err := next.Read(e.file)
 		if err == nil {
 			next.Edited[e.file], err = e.apply(source)
 		}
@@ -82,7 +83,7 @@ func (t *Tree) Has(p Patch) bool {
 }
 
 func (t *Tree) holds(s scope, text [][]string) bool {
-	source, err := t.read(s.file)
+	source, err := t.Read(s.file)
 	if err != nil {
 		return false
 	}

@@ -21,6 +21,7 @@ func main() {
 	swarmkit := flag.String("swarmkit", "", "SwarmKit's `folder`; without it, its mends are left out")
 	docker := flag.String("docker", "", "Docker's `folder`; without it, its mends are left out")
 	out := flag.String("write", "", "write the mended files under `folder`/swarmkit and /docker, and print how many mends they have")
+	switches := flag.Bool("switches", false, "let $"+switchVariable+" switch one mend off")
 	flag.Parse()
 
 	sources := map[project]*source{}
@@ -30,13 +31,13 @@ func main() {
 	if *docker != "" {
 		sources[dockerProject] = newSource(os.DirFS(*docker))
 	}
-	if err := run(*mends, flag.Args(), sources, *out); err != nil {
+	if err := run(*mends, flag.Args(), sources, *out, *switches); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
 }
 
-func run(dir string, names []string, sources map[project]*source, out string) error {
+func run(dir string, names []string, sources map[project]*source, out string, switches bool) error {
 	chosen, err := choose(os.DirFS(dir), names)
 	if err != nil {
 		return err
@@ -44,6 +45,14 @@ func run(dir string, names []string, sources map[project]*source, out string) er
 	made, err := applyAll(chosen, sources, os.Stderr)
 	if err != nil {
 		return err
+	}
+	if switches {
+		for p, s := range sources {
+			own := slices.DeleteFunc(slices.Clone(made), func(m mend) bool { return m.project != p })
+			if err := s.addSwitches(own); err != nil {
+				return err
+			}
+		}
 	}
 	if out == "" {
 		return printPatch(os.Stdout, made, sources)
@@ -57,6 +66,9 @@ func printPatch(w io.Writer, made []mend, sources map[project]*source) error {
 	for _, m := range made {
 		for _, line := range m.patch.Comment {
 			fmt.Fprintln(w, line)
+		}
+		for _, test := range m.pinnedBy {
+			fmt.Fprintln(w, test, "expects the old behaviour, and has to change.")
 		}
 		fmt.Fprintln(w)
 	}

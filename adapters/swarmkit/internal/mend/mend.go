@@ -31,6 +31,8 @@ type mend struct {
 	patch   edit.Patch
 	// needs names the mends without which this one would do harm.
 	needs []string
+	// pinnedBy names upstream's tests that expect the fault.
+	pinnedBy []string
 }
 
 func readMends(dir fs.FS) (map[string]mend, error) {
@@ -55,10 +57,14 @@ func readMends(dir fs.FS) (map[string]mend, error) {
 }
 
 func (m *mend) readHeader(words []string) error {
-	if len(words) != 2 || !strings.EqualFold(words[0], "needs") {
-		return fmt.Errorf("want needs NAME, or a line of an edit, not %q", strings.Join(words, " "))
+	switch keyword := strings.ToLower(words[0]); {
+	case keyword == "needs" && len(words) == 2:
+		m.needs = append(m.needs, words[1])
+	case keyword == "pinned-by" && len(words) == 2:
+		m.pinnedBy = append(m.pinnedBy, words[1])
+	default:
+		return fmt.Errorf("want needs NAME, pinned-by TEST, or a line of an edit, not %q", strings.Join(words, " "))
 	}
-	m.needs = append(m.needs, words[1])
 	return nil
 }
 

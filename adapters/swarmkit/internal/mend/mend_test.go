@@ -103,3 +103,25 @@ func TestGitAppliesThePatchWhereDocker29HasTheFile(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(result), "return 4")
 }
+
+func TestASwitchLeadsToTheBodyWithoutItsMend(t *testing.T) {
+	const program = "package main\n\nimport \"fmt\"\n\nfunc main() { fmt.Print(f()) }\n\nfunc f() (n int) {\n\treturn 1\n}\n"
+	mends, err := choose(fstest.MapFS{
+		"ten.edit":     {Data: []byte("in p.go f\n- return\n+ return 10 +")},
+		"hundred.edit": {Data: []byte("in p.go f\nabove return\n+ defer func() { n += 100 }()")},
+	}, []string{"all"})
+	require.NoError(t, err)
+	s := newSource(fstest.MapFS{"p.go": {Data: []byte(program)}})
+	sources := map[project]*source{swarmkitProject: s}
+	made, err := applyAll(mends, sources, io.Discard)
+	require.NoError(t, err)
+	require.NoError(t, s.addSwitches(made))
+	dir := t.TempDir()
+	require.NoError(t, writeFiles(dir, sources))
+	for without, want := range map[string]string{"": "111", "ten": "101", "hundred": "11"} {
+		t.Setenv(switchVariable, without)
+		said, err := exec.CommandContext(t.Context(), "go", "run", filepath.Join(dir, "swarmkit", "p.go")).CombinedOutput()
+		require.NoError(t, err, "%s", said)
+		assert.Equal(t, want, string(said))
+	}
+}
