@@ -48,7 +48,7 @@ func (t Transcript) Follow(w io.Writer, s scenario.Scenario) func(run.Progress) 
 			}
 		} else {
 			if p.Step.Verb.Op() == spec.OpList {
-				tables.List(p.Step.Verb.Kind(), p.Step.Name)
+				tables.List(p.Step.Verb.Kind(), p.Step.Name, p.Events)
 			}
 			rows, written := tables.Changes()
 			lines = slices.Concat(lines, rows, waits.news(p.State, written))

@@ -79,7 +79,7 @@ func (as *playedAgents) reportTask(w *watch, mayFail bool, did *round) (again bo
 		did.failed = true
 	}
 	did.reported, w.willEnd = true, fate != spec.TaskRunning
-	as.report(spec.Request{Op: spec.OpReport, Node: t.Node, Object: w.ref.ID, State: state})
+	as.report(t, spec.Request{Op: spec.OpReport, Node: t.Node, Object: w.ref.ID, State: state})
 	return true
 }
 
@@ -98,15 +98,20 @@ func (as *playedAgents) awaitsAddress(t *spec.Task) bool {
 	})
 }
 
-// agentErrors are what Docker's agent says of the commonest failures.
-var agentErrors = map[spec.TaskState]string{
-	spec.TaskFailed:   "task: non-zero exit (1)",
-	spec.TaskRejected: "No such image",
+// agentError is what Docker's agent says of the commonest failures.
+func agentError(t *spec.Task, state spec.TaskState) string {
+	switch {
+	case state == spec.TaskFailed:
+		return "task: non-zero exit (1)"
+	case state == spec.TaskRejected && t.Spec != nil:
+		return "No such image: " + t.Spec.Image
+	}
+	return ""
 }
 
-func (as *playedAgents) report(req spec.Request) spec.Reply {
+func (as *playedAgents) report(t *spec.Task, req spec.Request) spec.Reply {
 	if as.run.hello.Can(spec.StatusMessages) {
-		req.Error = agentErrors[req.State]
+		req.Error = agentError(t, req.State)
 	}
 	return as.run.call(req)
 }
@@ -169,5 +174,5 @@ func (as *playedAgents) reportOnRequest(step scenario.Step) Outcome {
 	case req.Node == task.Node && task.State == spec.TaskComplete && req.State > task.State:
 		return Outcome{Skipped: "no agent reports another end of a task that is complete"}
 	}
-	return outcomeOf(as.report(req))
+	return outcomeOf(as.report(task, req))
 }

@@ -18,7 +18,10 @@ import (
 // swarmKit is what any Docker engine offers.
 var swarmKit = spec.Hello{
 	Protocol: spec.ProtocolVersion, Name: "Docker", Areas: spec.Areas(),
-	Abilities: []spec.Ability{spec.Log, spec.Clock, spec.SecretDrivers, spec.Volumes, spec.OpaqueSpecs},
+	Abilities: []spec.Ability{
+		spec.Log, spec.Clock, spec.SecretDrivers, spec.Volumes, spec.OpaqueSpecs,
+		spec.GenericResources, spec.Plugins,
+	},
 }
 
 // cluster is the swarm as the model sees it, and what Docker says beyond that.

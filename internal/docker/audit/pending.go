@@ -14,15 +14,14 @@ import (
 )
 
 // schedulersCause takes the scheduler's word on what the model cannot see:
-// plugins, generic resources such as GPUs, and the ports of each task.
+// the ports of each task, and the plugins of a network or of an older saved state.
 func (c *cluster) schedulersCause(ref spec.Ref) string {
 	t := c.tasks[spec.TaskID(ref.ID)]
 	if t == nil {
 		return ""
 	}
-	says, r := dump.SchedulerSays(*t), t.Spec.Resources
-	generic := r != nil && r.Reservations != nil && len(r.Reservations.GenericResources) > 0
-	if generic || strings.Contains(says, "missing plugin") || strings.Contains(says, "host-mode port") {
+	says := dump.SchedulerSays(*t)
+	if strings.Contains(says, "missing plugin") || strings.Contains(says, "host-mode port") {
 		return says
 	}
 	return ""

@@ -84,9 +84,6 @@ func shortfalls(d *dump.Dump) []string {
 	if slices.ContainsFunc(d.Networks, func(n network.Inspect) bool { return n.Attachable }) {
 		notes = append(notes, "containers outside services are not copied, so attachable networks may have less room than here")
 	}
-	if slices.ContainsFunc(d.Nodes, func(n swarm.Node) bool { return len(n.Description.Resources.GenericResources) > 0 }) {
-		notes = append(notes, "generic resources, such as GPUs, are not copied, so a task that needs one may find a node here and none in the swarm")
-	}
 	return notes
 }
 

@@ -127,7 +127,9 @@ func (e *Engine) begin() {
 
 // declare is the hello of an engine that lacks these areas and features.
 func declare(without []string) (spec.Hello, error) {
-	hello := spec.Hello{Protocol: spec.ProtocolVersion, Abilities: []spec.Ability{spec.OpaqueSpecs}}
+	hello := spec.Hello{Protocol: spec.ProtocolVersion, Abilities: []spec.Ability{
+		spec.OpaqueSpecs, spec.GenericResources, spec.Plugins, spec.StatusMessages,
+	}}
 	// Cluster volumes need a storage plugin.
 	lacking := []spec.Area{spec.AreaMounts}
 	for _, word := range without {

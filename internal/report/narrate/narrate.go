@@ -136,6 +136,9 @@ func (n *Narrator) label(ref spec.Ref) string { return word(string(ref.Kind)) + 
 
 // nameOf follows Docker: a task is its service, a dot, and its slot or node.
 func (n *Narrator) nameOf(o spec.Object) string {
+	if o.Task != nil && orZero(o.Task.Spec).Container != "" {
+		return word(o.Task.Spec.Container)
+	}
 	if o.Task != nil {
 		service := serviceRef(o.Task.Service)
 		if o.Task.Slot != 0 || orZero(n.objects[service].Service).Spec.Mode == spec.ReplicatedJob {
@@ -171,6 +174,12 @@ func (n *Narrator) request(r *spec.Request) string {
 	case spec.OpPublish, spec.OpUnpublished:
 		object.Kind = spec.KindVolume
 		return strings.TrimSpace(op + " " + n.label(object) + " " + node)
+	case spec.OpAttach:
+		return fmt.Sprintf("%s attaches container %s", node, word(orZero(r.Container).Name))
+	case spec.OpDetach:
+		return fmt.Sprintf("%s detaches container %s", node, n.name(spec.Ref{Kind: spec.KindTask, ID: r.Object}))
+	case spec.OpConfigure:
+		return "change the cluster's settings"
 	case spec.OpAdvance:
 		return "advance " + r.Duration.String()
 	case spec.OpStop, spec.OpStart:

@@ -78,7 +78,7 @@ var headers = []struct {
 	{spec.KindNode, "NODE\tSTATE\tAVAILABILITY\tADDRESSES\tROLE\tLABELS"},
 	{spec.KindVolume, "VOLUME\tGROUP\tAVAILABILITY\tPUBLICATIONS"},
 	{spec.KindService, "SERVICE\tREPLICAS\tPORTS\tVIPS\tUPDATE"},
-	{spec.KindTask, "TASK\tID\tIMAGE\tNODE\tDESIRED\tSTATE\tADDRESSES\tVOLUMES"},
+	{spec.KindTask, "TASK\tID\tIMAGE\tNODE\tDESIRED\tSTATE\tADDRESSES\tVOLUMES\tRESOURCES"},
 }
 
 // Changes returns the rows that differ from the last look, under their headers,
@@ -103,15 +103,32 @@ func (t *Tables) Changes() (lines []string, written []spec.Ref) {
 	return lines, written
 }
 
-// List has the next look show all rows of a kind, changed or not. If a service is
-// named, those are only its tasks.
-func (t *Tables) List(kind spec.Kind, service string) {
+// List has the next look show the rows of a kind, changed or not. Those are what a
+// filtered list among the events returned, or else all, or all tasks of a named service.
+func (t *Tables) List(kind spec.Kind, service string, events []spec.Event) {
+	returned, filtered := filteredList(events)
 	for ref, o := range t.narrator.objects {
-		if ref.Kind == kind && (service == "" || t.narrator.name(serviceRef(orZero(o.Task).Service)) == service) {
+		ofService := service == "" || t.narrator.name(serviceRef(orZero(o.Task).Service)) == service
+		if returned[ref] || !filtered && ref.Kind == kind && ofService {
 			t.written[ref] = o
 			delete(t.shown, ref)
 		}
 	}
+}
+
+func filteredList(events []spec.Event) (returned map[spec.Ref]bool, found bool) {
+	var call spec.RequestID
+	returned = map[spec.Ref]bool{}
+	for _, e := range events {
+		if e.Call != nil && e.Call.Filter != nil {
+			call, found = e.Call.ID, true
+		} else if found && e.Reply != nil && e.Reply.ID == call {
+			for _, o := range e.Reply.Objects {
+				returned[o.Ref()] = true
+			}
+		}
+	}
+	return returned, found
 }
 
 func (t *Tables) look(o spec.Object) (row string, changed bool) {
@@ -147,6 +164,7 @@ func (t *Tables) cells(o spec.Object) []string {
 	return []string{
 		shortID(task.ID), word(orZero(task.Spec).Image), n.node(task.Node),
 		task.Desired.String(), task.State.String(), n.attachments(task.Attachments), n.volumes(task),
+		list(task.Generic, func(r spec.GenericResource) string { return word(r.String()) }),
 	}
 }
 
@@ -222,4 +240,4 @@ func table(header string, rows []string) (lines []string) {
 }
 
 // optionalColumns are of no interest in most scenarios.
-var optionalColumns = []string{"ROLE", "LABELS", "VOLUMES"}
+var optionalColumns = []string{"ROLE", "LABELS", "VOLUMES", "RESOURCES"}
