@@ -168,14 +168,13 @@ func filler(data []byte, cluster *model.Cluster) *gofuzz.Fuzzer {
 				mostly([]string{"node.role==manager", "node.labels.a != b"}, arbitrary, "node.id=="+arbitrary, arbitrary+"!=a")(&p.Constraints[i], c)
 			}
 		},
-		// The model has no rules for these fields yet.
-		func(n *spec.NetworkSpec, c gofuzz.Continue) {
-			c.FuzzNoCustom(n)
-			n.Attachable, n.Driver = false, ""
-		},
 		func(t *spec.TaskSpec, c gofuzz.Continue) {
 			c.FuzzNoCustom(t)
-			t.Container, t.Generic, t.VolumeDrivers = "", nil, nil
+			mostly([]string{""}, "probe")(&t.Container, c)
+		},
+		func(r *spec.GenericResource, c gofuzz.Continue) {
+			c.FuzzNoCustom(r)
+			mostly([]string{""}, "a")(&r.Name, c)
 		},
 		func(p *spec.Payload, c gofuzz.Continue) { p.Bytes = make([]byte, c.Intn(4)) },
 		func(r *spec.Ref, c gofuzz.Continue) {

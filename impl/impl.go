@@ -15,7 +15,6 @@ package impl
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/swarmspec/swarmspec/impl/internal/control"
@@ -103,7 +102,7 @@ func hello() *spec.Hello {
 		Protocol:  spec.ProtocolVersion,
 		Name:      "reference",
 		Areas:     spec.Areas(),
-		Abilities: spec.Abilities()[:slices.Index(spec.Abilities(), spec.Containers)],
+		Abilities: spec.Abilities(),
 		Limits:    spec.Limits{Replicas: control.MaxReplicas, Parallelism: control.MaxParallelism},
 	}
 }

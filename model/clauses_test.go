@@ -28,10 +28,29 @@ func allClauses() clauses {
 	for _, area := range []clauses{
 		refusalClauses(), apiClauses, portClauses, addrClauses, slotClauses, taskClauses, updateClauses,
 		assignClauses, placementClauses, jobClauses, mountClauses, systemClauses, snapshotClauses,
+		declaring(containerClauses, spec.Containers, spec.NodeAddresses),
+		declaring(offerClauses, spec.GenericResources, spec.Plugins),
+		declaring(filterClauses, spec.Filters), declaring(managerClauses, spec.Managers),
+		declaring(settingClauses, spec.ClusterSettings), declaring(statusClauses, spec.StatusMessages),
+		declaring(ownValueClauses, spec.TaskSecrets),
 		causeClauses, deadlineClauses, spreadClauses, paceClauses,
 	} {
 		for rule, list := range area {
 			all[rule] = append(all[rule], list...)
+		}
+	}
+	return all
+}
+
+// declaring has the system of each clause declare further abilities.
+func declaring(area clauses, abilities ...spec.Ability) clauses {
+	all := clauses{}
+	for rule, list := range area {
+		for _, c := range list {
+			all[rule] = append(all[rule], clause{c.says, func(h *history) {
+				h.can(abilities...)
+				c.script(h)
+			}})
 		}
 	}
 	return all

@@ -23,6 +23,8 @@ type history struct {
 	// says that the near miss lies outside its rule.
 	echoes []spec.RuleID
 	exempt bool
+	// denied are the abilities that were taken away, for good.
+	denied []spec.Ability
 
 	store    map[spec.Ref]spec.Object
 	revision spec.Revision
@@ -35,7 +37,7 @@ type history struct {
 	answer  spec.DriverAnswer
 }
 
-// complete describes a system that declares everything.
+// complete describes a system that declares every area, and the common abilities.
 func complete() spec.Hello {
 	return spec.Hello{
 		Protocol: spec.ProtocolVersion,
@@ -73,7 +75,17 @@ func (h *history) lacks(areas ...spec.Area) {
 // cannot takes an ability away. Without a log, commits are left out and a
 // snapshot comes before each barrier.
 func (h *history) cannot(ability spec.Ability) {
+	h.denied = append(h.denied, ability)
 	h.hello.Abilities = slices.DeleteFunc(slices.Clone(h.hello.Abilities), func(a spec.Ability) bool { return a == ability })
+}
+
+// can adds abilities that most histories do without.
+func (h *history) can(abilities ...spec.Ability) {
+	for _, a := range abilities {
+		if !slices.Contains(h.denied, a) {
+			h.hello.Abilities = append(slices.Clip(h.hello.Abilities), a)
+		}
+	}
 }
 
 // errs marks where a faulty history parts from its near miss, and says which

@@ -115,6 +115,9 @@ func misread(c *store.Store, req *spec.Request, read []spec.Object, differs func
 		if seen[o.Ref()] {
 			return fmt.Sprintf("it lists %s twice", c.Describe(o.Ref()))
 		}
+		if _, may := PassesFilter(req.Filter, o); !may {
+			return c.Describe(o.Ref()) + " does not match its filter"
+		}
 		if difference := differs(stored, o); difference != "" {
 			return difference
 		}
@@ -127,7 +130,7 @@ func misread(c *store.Store, req *spec.Request, read []spec.Object, differs func
 		return ""
 	}
 	for _, o := range c.List(req.Kind) {
-		if !seen[o.Ref()] {
+		if must, _ := PassesFilter(req.Filter, o); must && !seen[o.Ref()] {
 			return "it leaves out " + c.Describe(o.Ref())
 		}
 	}

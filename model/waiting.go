@@ -29,6 +29,7 @@ const (
 	NoNetwork     = waits.NoNetwork
 	NetworkFull   = waits.NetworkFull
 	NoAddress     = waits.NoAddress
+	NoNodeAddress = waits.NoNodeAddress
 	NoPort        = waits.NoPort
 	ServiceWaits  = waits.ServiceWaits
 	NoNode        = waits.NoNode
@@ -46,6 +47,7 @@ const (
 	NotAvailable    = waits.NotAvailable
 	WrongConstraint = waits.WrongConstraint
 	WrongPlatform   = waits.WrongPlatform
+	NoPlugin        = waits.NoPlugin
 	HostPortInUse   = waits.HostPortInUse
 	AtCap           = waits.AtCap
 	TooSmall        = waits.TooSmall

@@ -15,6 +15,8 @@ const (
 	RuleAddrNoLeak       RuleID = "addr.no-leak"
 	RuleAddrSubnetReuse  RuleID = "addr.subnet-reuse"
 	RuleAddrRetry        RuleID = "addr.retry"
+	RuleAddrContainers   RuleID = "addr.containers"
+	RuleAddrNodeJoins    RuleID = "addr.node-joins"
 )
 
 var addrRules = []Rule{
@@ -158,5 +160,22 @@ var addrRules = []Rule{
 		Open: "Networks with more than 14 free addresses are not probed in random runs. In a user's " +
 			"scenario file, on a target with a log, those with up to 256 are, if any address on them was freed.",
 		Source: "Only SwarmKit's behaviour: its allocator, which means to free what it gave out.",
+	},
+	{
+		ID: RuleAddrContainers, Level: Must, When: []Moment{OnReply, OnCommit, OnConverged},
+		Needs: []Ability{Log, Containers}, NeedsAreas: []Area{AreaSlots, AreaTasks},
+		Text: "A plain container has one task without a service, on its node, from its attach to its detach, " +
+			"also under a new leader. The task gets its address and is assigned unless something blocks it. " +
+			"Only the loss of its node ends it sooner, and the removal of its node does.",
+		Open:   "How long it outlasts a node that is down. The other rules on addresses hold for it as for any task.",
+		Source: "SwarmKit's resource.proto: AttachNetwork and DetachNetwork. Its design/task_model.md, on orphaned tasks.",
+	},
+	{
+		ID: RuleAddrNodeJoins, Level: Must, When: []Moment{OnConverged},
+		Needs: []Ability{NodeAddresses}, NeedsAreas: []Area{AreaSlots, AreaTasks},
+		Text: "A node has an address of its own on each overlay network of a task that it is to start, " +
+			"unless the network is full. Until it has, its agent does not start the task.",
+		Open:   "The ingress network is left to addr.nodes. Whether the last address goes to a node or to a task.",
+		Source: "SwarmKit's objects.proto: Node, on its attachments. Docker's executor waits for them before it starts a task.",
 	},
 }

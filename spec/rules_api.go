@@ -17,6 +17,9 @@ const (
 	RuleAPIRollbackChecked    RuleID = "api.rollback-checked"
 	RuleAPILog                RuleID = "api.log"
 	RuleAPILinearizable       RuleID = "api.linearizable"
+	RuleAPIFilter             RuleID = "api.filter"
+	RuleAPIManagers           RuleID = "api.managers"
+	RuleAPIAttach             RuleID = "api.attach"
 )
 
 var apiRules = []Rule{
@@ -33,7 +36,9 @@ var apiRules = []Rule{
 			"malformed subnet, or a gateway or range outside it; a secret (without driver) or config " +
 			"that is empty or reaches 500 or 1,000 KiB; a malformed constraint; a reservation that is " +
 			"not 0 and is under 0.001 CPUs or 4 MiB; two cluster volumes with one target; a job with " +
-			"update settings; a volume update that changes more than its availability.",
+			"update settings; a volume update that changes more than its availability; an attachable " +
+			"ingress network; a generic resource that a service reserves by name, twice, without a kind " +
+			"or with a negative count; a volume driver without a name.",
 		Open: "An image reference near the length limit, an IPv6 subnet, a subnet with host bits set " +
 			"and a reference that gives a secret's name wrongly may be refused or accepted.",
 		Source: "SwarmKit's control API says that a malformed spec is InvalidArgument. What is malformed is only its " +
@@ -147,5 +152,31 @@ var apiRules = []Rule{
 		Text: "Control calls can be put in one order that agrees with real time and with the must rules " +
 			"above. Overlapping calls that name one port may both be accepted.",
 		Source: "SwarmKit's design/store.md, on transactions.",
+	},
+	{
+		ID: RuleAPIFilter, Level: Must, When: []Moment{OnReply},
+		Needs: []Ability{Filters},
+		Text: "A filtered list is exactly the matching part of the whole list, as of one moment. An object " +
+			"must match every key of the filter, and one value of each. Of labels it must match all.",
+		Open: "Whether letter case counts in a name. A list of secrets or configs that is given both " +
+			"names and IDs may have those that match either, as SwarmKit's does.",
+		Source: "Docker's docs: docker service ls, docker service ps, docker node ls and docker node ps, on --filter.",
+	},
+	{
+		ID: RuleAPIManagers, Level: Must, When: []Moment{OnReply, OnCommit},
+		Needs: []Ability{Managers}, NeedsAreas: []Area{AreaPlacement},
+		Text:   "Removing a manager, with or without force, or demoting the last one: FailedPrecondition.",
+		Open:   "Raft and its quorum. A manager counts whether or not it is down.",
+		Source: "Docker's docs: docker node rm, and Manage nodes in a swarm. The code is only SwarmKit's behaviour.",
+	},
+	{
+		ID: RuleAPIAttach, Level: Must, When: []Moment{OnReply},
+		Needs: []Ability{Containers}, NeedsAreas: []Area{AreaAddr, AreaSlots},
+		Text: "A plain container on a network that does not exist: NotFound. On one that is not attachable: " +
+			"PermissionDenied. Otherwise a ready node may attach a container, and detach any of its own.",
+		Source: "Docker's docs: docker network create, --attachable. The codes are in SwarmKit's resource API.",
+		Exemptions: []Exemption{
+			{"no-session", "The node is not ready, or is coming or going, or the leader was interrupted."},
+		},
 	},
 }

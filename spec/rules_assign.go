@@ -12,6 +12,7 @@ const (
 	RuleAssignVolumes  RuleID = "assign.volumes"
 	RuleAssignResync   RuleID = "assign.resync"
 	RuleAssignMinimal  RuleID = "assign.minimal"
+	RuleAssignOwnValue RuleID = "assign.own-value"
 )
 
 var assignRules = []Rule{
@@ -101,5 +102,13 @@ var assignRules = []Rule{
 		Text: "Nothing is removed that is not held (volumes aside), and no secret or config is sent " +
 			"again unchanged.",
 		Source: "Nobody promises it: an agent can cope with either.",
+	},
+	{
+		ID: RuleAssignOwnValue, Level: Must, When: []Moment{OnMessage},
+		Needs: []Ability{Log, SecretDrivers, TaskSecrets},
+		Text: "A secret driver is told which task asks. A task's own copy of a secret has the value that " +
+			"the driver gave for that task, and never another task's.",
+		Open:   "A value that the driver allows to be reused may go to any task that needs the secret.",
+		Source: "SwarmKit's manager/drivers: SecretsProviderRequest, and DoNotReuse in its response.",
 	},
 }

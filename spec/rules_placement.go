@@ -11,6 +11,8 @@ const (
 	RulePlacementGlobal   RuleID = "placement.global"
 	RulePlacementMinimal  RuleID = "placement.minimal"
 	RulePlacementSpread   RuleID = "placement.spread"
+	RulePlacementGeneric  RuleID = "placement.generic"
+	RulePlacementPlugins  RuleID = "placement.plugins"
 )
 
 // nodeWasOtherwise is shared by the rules that judge a choice of node.
@@ -96,5 +98,25 @@ var placementRules = []Rule{
 		Open:       "Services that mount volumes. Spreading over nodes is left to tasks.spread.",
 		Exemptions: []Exemption{olderState},
 		Source:     "Docker's docs: docker service create, --placement-pref, which is best effort. SwarmKit's design/topology.md.",
+	},
+	{
+		ID: RulePlacementGeneric, Level: Must, When: []Moment{OnCommit, OnConverged},
+		Needs: []Ability{GenericResources},
+		Text: "An assigned task is given as much of each generic resource as it reserves, and keeps it until it " +
+			"ends. Its node has those resources, and gives none of them to two live tasks. A node that joins " +
+			"again without them loses the tasks that hold them.",
+		Open: "Which names a task gets. What a task holds that was told to stop may or may not count. " +
+			"A task that reserves 0 of a kind may wait for a node that has one free.",
+		Source:     "SwarmKit's design/generic_resources.md. For a node that loses some, only its constraint enforcer.",
+		Exemptions: []Exemption{nodeWasOtherwise},
+	},
+	{
+		ID: RulePlacementPlugins, Level: Must, When: []Moment{OnCommit},
+		Needs: []Ability{Log, Plugins},
+		Text: "A task is assigned only to a node that has the plugins for its volumes, its networks and the " +
+			"log driver of its spec. A plugin that is called NAME:latest also answers to NAME.",
+		Open:       "Whether the cluster's default log driver counts. A task stays when its node loses a plugin.",
+		Source:     "SwarmKit's design/scheduler.md, on filtering.",
+		Exemptions: []Exemption{nodeWasOtherwise},
 	},
 }

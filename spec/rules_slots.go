@@ -116,7 +116,8 @@ var slotsRules = []Rule{
 		ID: RuleSlotsHistory, Level: Should, When: []Moment{OnConverged},
 		Text: "A slot keeps no more tasks than the history limit (default 5, the live one counted; max " +
 			"attempts + 1 where that is set); an emptied slot keeps none, but on nodes that are down.",
-		Open:   "Where the service and a slot's tasks differ in their attempts, the highest limit counts.",
+		Open: "Where the service and a slot's tasks differ in their attempts, the highest limit counts. " +
+			"A slot is held to a lower limit of the cluster only from its next task on.",
 		Source: "SwarmKit's design/orchestrators.md, on the task reaper. For max attempts, only its behaviour.",
 		Exemptions: []Exemption{
 			{"node-away", "The tasks are on a node that is down or not heard from, which cannot say that they " +

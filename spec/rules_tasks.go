@@ -15,6 +15,8 @@ const (
 	RuleTasksDeadline    RuleID = "tasks.deadline"
 	RuleTasksSpread      RuleID = "tasks.spread"
 	RuleTasksFailingNode RuleID = "tasks.failing-node"
+	RuleTasksLogDriver   RuleID = "tasks.log-driver"
+	RuleTasksError       RuleID = "tasks.error"
 )
 
 var (
@@ -177,5 +179,22 @@ var tasksRules = []Rule{
 			otherCause,
 			serviceWritten,
 		},
+	},
+	{
+		ID: RuleTasksLogDriver, Level: Must, When: []Moment{OnCommit},
+		Needs: []Ability{ClusterSettings},
+		Text: "A new task has the log driver of its spec, or else the one that the cluster's settings have then. " +
+			"It keeps that driver when the settings change.",
+		Source: "SwarmKit's types.proto: TaskDefaults. Its objects.proto: Task.",
+		Exemptions: []Exemption{
+			{"settings-changed", "The settings had that driver at some time since the cluster was last at rest."},
+		},
+	},
+	{
+		ID: RuleTasksError, Level: Should, When: []Moment{OnCommit},
+		Needs:  []Ability{StatusMessages},
+		Text:   "A task that fails or is rejected has an error. If that end is its agent's word, the error is the agent's too.",
+		Open:   "The wording of the control plane's own errors, and whether a task that waits has one.",
+		Source: "SwarmKit's types.proto: TaskStatus.",
 	},
 }

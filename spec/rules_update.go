@@ -12,6 +12,7 @@ const (
 	RuleUpdateRefill        RuleID = "update.refill"
 	RuleUpdateGrace         RuleID = "update.grace"
 	RuleUpdateDeadline      RuleID = "update.deadline"
+	RuleUpdateMessage       RuleID = "update.message"
 )
 
 var (
@@ -157,5 +158,12 @@ var updateRules = []Rule{
 			olderState,
 			{"paused-before-start", "The update paused before it told a new task to run."},
 		},
+	},
+	{
+		ID: RuleUpdateMessage, Level: Should, When: []Moment{OnCommit},
+		Needs:  []Ability{StatusMessages},
+		Text:   "Each new state of an update comes with a new message, and a service with no update has none.",
+		Open:   "Its wording.",
+		Source: "SwarmKit's types.proto: UpdateStatus.",
 	},
 }

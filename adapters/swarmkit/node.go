@@ -21,7 +21,7 @@ func toNodeSpec(s *spec.NodeSpec) *api.NodeSpec {
 	}
 	return &api.NodeSpec{
 		Annotations:  api.Annotations{Labels: copyMap(s.Labels.Map())},
-		DesiredRole:  api.NodeRoleWorker,
+		DesiredRole:  toRole(s.Role),
 		Membership:   api.NodeMembershipAccepted,
 		Availability: api.NodeSpec_Availability(s.Availability),
 	}

@@ -68,6 +68,8 @@ func (s *system) hello() *spec.Hello {
 		Abilities: []spec.Ability{
 			spec.Clock, spec.Concurrent, spec.Stepping, spec.LeaderChange,
 			spec.CommitFailure, spec.SecretDrivers, spec.Volumes, spec.OpaqueSpecs, spec.AnySubnet,
+			spec.Containers, spec.TaskSecrets, spec.ClusterSettings, spec.StatusMessages, spec.GenericResources,
+			spec.Plugins, spec.NodeAddresses, spec.Managers, spec.Filters, spec.StopGrace,
 		},
 		FailureDeposes: true,
 	}

@@ -110,7 +110,7 @@ func Update(tx *store.Tx, req *spec.Request) (store.Object, error) {
 	case *store.Service:
 		after, err = updateService(tx, before, req)
 	case *store.Node:
-		after, err = updateNode(*before, req.NodeSpec)
+		after, err = updateNode(tx, *before, req.NodeSpec)
 	case *store.Volume:
 		after, err = updateVolume(*before, req.Volume)
 	default:
@@ -123,15 +123,27 @@ func Update(tx *store.Tx, req *spec.Request) (store.Object, error) {
 	return after, nil
 }
 
-func updateNode(n store.Node, next *spec.NodeSpec) (*store.Node, error) {
+func updateNode(tx *store.Tx, n store.Node, next *spec.NodeSpec) (*store.Node, error) {
 	if err := validNode(next); err != nil {
 		return nil, err
+	}
+	if n.Spec.Role == spec.Manager && next.Role != spec.Manager && managers(tx.View) == 1 {
+		return nil, refusal.New(spec.FailedPrecondition, "node %q is the last manager", n.ID)
 	}
 	if next.Role != n.Spec.Role || next.Labels != n.Spec.Labels {
 		n.DescribedAt = 0
 	}
 	n.Spec = *next
 	return &n, nil
+}
+
+func managers(v *store.View) (count int) {
+	for _, node := range v.List(spec.KindNode) {
+		if node.(*store.Node).Spec.Role == spec.Manager {
+			count++
+		}
+	}
+	return count
 }
 
 func updateVolume(v store.Volume, next *spec.VolumeSpec) (*store.Volume, error) {
@@ -166,6 +178,9 @@ func Remove(tx *store.Tx, req *spec.Request) error {
 	case *store.Node:
 		if o.Ready() && !req.Force {
 			return refusal.New(spec.FailedPrecondition, "node %q is ready", o.ID)
+		}
+		if o.Spec.Role == spec.Manager {
+			return refusal.New(spec.FailedPrecondition, "node %q is a manager, and must be demoted first", o.ID)
 		}
 		orphanTasks(tx, o.ID)
 	}

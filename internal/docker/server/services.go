@@ -31,9 +31,6 @@ func (c *call) showService(o spec.Object) translate.Service {
 }
 
 func (c *call) updateMessage(s *spec.Service) string {
-	if s.UpdateMessage != "" {
-		return s.UpdateMessage
-	}
 	const failure = " due to failure or early termination of task "
 	switch s.Update {
 	case spec.Updating:

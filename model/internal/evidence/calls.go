@@ -110,6 +110,8 @@ func (e *Evidence) call(req *spec.Request, shown *Shown) {
 	case spec.OpReport:
 		e.calm = busy
 		e.noteReport(req)
+	case spec.OpConfigure:
+		e.noteConfigure(req)
 	case spec.OpFail:
 		// Without a log, a failed commit cannot be seen.
 		e.RetryPending = e.RetryPending || req.Count > 0 && !e.logged
@@ -147,6 +149,9 @@ func (e *Evidence) answered(shown *Shown) {
 	a := &shown.Answer
 	if a.Call.Writes() {
 		e.calls.lastWrite = e.Tick
+	}
+	if a.Call.Op == spec.OpConfigure && a.Accepted() {
+		e.settings.present = a.Call.Settings
 	}
 	if !e.logged && a.Accepted() && !a.Call.Reads() {
 		e.Stale = true

@@ -47,9 +47,10 @@ type Evidence struct {
 	// Hidden is what the source never shows.
 	Hidden Need
 
-	logged bool
-	calm   calm
-	calls  calls
+	logged   bool
+	calm     calm
+	calls    calls
+	settings settings
 
 	services tree.Map[spec.ServiceID, *ServicePast]
 	reported tree.Map[spec.TaskID, stateSet]

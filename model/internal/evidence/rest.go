@@ -142,6 +142,7 @@ func (e *Evidence) settle(b spec.Barrier) {
 		e.Rest, e.calm = Rest{Store: e.Store, Began: e.Now}, settled
 	}
 	e.Rest.Tick = e.Tick
+	e.settleSettings()
 	if b == spec.Converged {
 		e.calm, e.Probing = converged, false
 	}

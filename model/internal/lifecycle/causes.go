@@ -237,12 +237,31 @@ func (f *Facts) Misfits(t *spec.Task, s *spec.Service, n *spec.Node) bool {
 	if !MeetsConstraints(t.Spec, n) || !SupportsPlatform(t.Spec, n) || slices.ContainsFunc(f.RecentSpecs(s), unwanted) {
 		return true
 	}
+	if f.outgrowsGeneric(t, n) {
+		return true
+	}
 	// Tasks that went on a node together fit it together, unless it has shrunk.
 	resized := func(was *spec.Node) bool { return OrEmpty(was.Description).Capacity != OrEmpty(n.Description).Capacity }
 	// A global task that waits for room is weighed with all that want some.
 	counts := func(o *spec.Task) bool { return TakesRoom(o) || !Assigned(t) && !Ended(o) }
 	overbookedIn := func(state *store.Store) bool { return LoadOf(state, n, counts).Overbooked() != "" }
 	return Reserves(t.Spec) && (f.NodeWas(n.ID, resized) || overbookedIn(f.Commit.Before) || overbookedIn(f.Rest.Store))
+}
+
+// outgrowsGeneric says that a task holds some of a generic resource of which the
+// node's tasks, as they were lately, hold more than it offers.
+func (f *Facts) outgrowsGeneric(t *spec.Task, n *spec.Node) bool {
+	if len(t.Generic) == 0 {
+		return false
+	}
+	own := AmountsOf(t.Generic)
+	holds := func(r spec.GenericResource) bool { return own[r] > 0 }
+	// Tasks may have come and gone since the node changed, and left no trace.
+	changed := func(was *spec.Node) bool {
+		return !slices.Equal(OrEmpty(was.Description).Generic, OrEmpty(n.Description).Generic)
+	}
+	return f.NodeWas(n.ID, changed) || slices.ContainsFunc(Overdrawn(f.Commit.Before, n, TakesRoom), holds) ||
+		slices.ContainsFunc(Overdrawn(f.Rest.Store, n, TakesRoom), holds)
 }
 
 // LostVolume says that a task's volume is gone or drained, or lately was drained.

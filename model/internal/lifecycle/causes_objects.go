@@ -97,9 +97,10 @@ func (f *Facts) uncausedInNode(old, next *spec.Node) Part {
 
 // mayNeedAddress says that a network is an ingress network, or that a task of the
 // node is on it. A task that has come and gone since the last rest leaves no trace,
-// so the network of any service that was written since will do too.
+// so the network of any service that was written since will do too, as will
+// one that plain containers may join.
 func (f *Facts) mayNeedAddress(node spec.NodeID, network spec.NetworkID) bool {
-	if n := f.Network(network); n == nil || store.IsIngress(&n.Spec) || f.Rest.Written.Len() > 0 {
+	if n := f.Network(network); n == nil || store.IsIngress(&n.Spec) || n.Spec.Attachable || f.Rest.Written.Len() > 0 {
 		return true
 	}
 	return slices.ContainsFunc(slices.Concat(f.TasksOn(node), f.Rest.TasksOn(node)), func(t *spec.Task) bool {

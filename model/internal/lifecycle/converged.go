@@ -34,7 +34,7 @@ func (f *Facts) survey() Convergence {
 	for _, id := range f.recheck.list(f.Store) {
 		if s := f.Service(id); s != nil {
 			c.add(s)
-		} else {
+		} else if id != "" { // That is the service of plain containers.
 			c.Removed = append(c.Removed, id)
 		}
 	}
@@ -68,7 +68,7 @@ func (c *Convergence) addSlot(s *ConvergedService, id store.SlotID, tasks []*spe
 		node := c.Why.Node(t.Node)
 		evicted := t.Node != "" && Lost(node)
 		c.Tasks = append(c.Tasks, LiveTask{t, s, evicted})
-		s.taskWaits = s.taskWaits || t.State <= spec.TaskPending && !evicted || Away(node)
+		s.taskWaits = s.taskWaits || t.State <= spec.TaskPending && !evicted || Away(node) || len(c.Why.Unjoined(t)) > 0
 	}
 }
 
@@ -95,7 +95,8 @@ type ConvergedService struct {
 	Blocked *waits.Blocker
 	// Slots are those that have any task.
 	Slots []ConvergedSlot
-	// taskWaits says that a live task is new or pending, or that its node is away.
+	// taskWaits says that a live task is new or pending, or that its node is away
+	// or lacks an address.
 	taskWaits bool
 }
 

@@ -70,7 +70,7 @@ func (l Ledger) All() (owed []Owed) {
 		}
 	}
 	for id := range l.Slots.All {
-		if id != "" && !l.Services.Has(id) {
+		if !l.Services.Has(id) {
 			for _, t := range l.TasksOf(id) {
 				owed = append(owed, l.ofTask(t)...)
 			}
@@ -82,7 +82,7 @@ func (l Ledger) All() (owed []Owed) {
 // Of lists what is owed for one object.
 func (l Ledger) Of(o spec.Object) []Owed {
 	switch {
-	case o.Task != nil && o.Task.Service != "":
+	case o.Task != nil:
 		return l.ofTask(o.Task)
 	case o.Network != nil && !Allocated(o.Network) && l.Sees(evidence.RequestedSubnets):
 		return []Owed{{o.Ref(), ToServe, LongestRetry, l.why.NetworkCause(o.Network)}}
@@ -99,6 +99,8 @@ func (l Ledger) Of(o spec.Object) []Owed {
 func (l Ledger) ofTask(t *spec.Task) []Owed {
 	s, ref := l.Service(t.Service), TaskRef(t.ID)
 	switch {
+	case t.Service == "":
+		return l.ofContainer(t)
 	case s == nil || s.Spec.Mode.IsJob() && t.Iteration != s.Iteration:
 		return OneIf(Working(t), Owed{Object: ref, Duty: ToStop})
 	case !Working(t):
@@ -112,11 +114,25 @@ func (l Ledger) ofTask(t *spec.Task) []Owed {
 		owed = []Owed{{ref, ToServe, LongestRetry, l.why.NewTaskCause(t, s)}}
 	case t.State == spec.TaskPending && l.Sees(evidence.Nodes):
 		owed = []Owed{{ref, ToAssign, 0, l.why.PendingCause(t)}}
+	case len(l.why.Unjoined(t)) > 0:
+		owed = []Owed{{ref, ToServe, LongestRetry, l.why.StartCause(t)}}
 	}
 	if t.Desired < spec.TaskRunning && !Paused(s) {
 		owed = append(owed, l.start(t))
 	}
 	return owed
+}
+
+// ofContainer is for the task of a plain container, which is never replaced.
+func (l Ledger) ofContainer(t *spec.Task) []Owed {
+	switch {
+	case !l.Sees(evidence.Nodes | evidence.Networks):
+	case t.State <= spec.TaskPending:
+		return []Owed{{TaskRef(t.ID), ToServe, LongestRetry, l.why.ContainerCause(t)}}
+	case len(l.why.Unjoined(t)) > 0:
+		return []Owed{{TaskRef(t.ID), ToServe, LongestRetry, l.why.StartCause(t)}}
+	}
+	return nil
 }
 
 func (l Ledger) start(t *spec.Task) Owed {

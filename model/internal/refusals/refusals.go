@@ -42,6 +42,7 @@ func Of(hello *spec.Hello, c *store.Store, req *spec.Request) []Refusal {
 	case spec.OpRemove:
 		if exists {
 			r.remove(old, req.Force)
+			r.isNoManager(old.Node)
 		} else {
 			// A spec can name what is gone, and then both refusals apply.
 			r.qualify(func() { r.stillNamed(ref) }, optional)
@@ -128,6 +129,7 @@ func (r *refuser) update(req *spec.Request, old spec.Object) {
 	}
 	switch {
 	case req.Kind == spec.KindNode && req.NodeSpec != nil:
+		r.keepsAManager(old.Node, req.NodeSpec)
 	case req.Kind == spec.KindVolume && req.Volume != nil:
 		r.volumeUnchanged(*req.Volume, old.Volume)
 	case req.Kind != spec.KindService || req.Service == nil:

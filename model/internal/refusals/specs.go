@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/swarmspec/swarmspec/model/internal/lists"
+	"github.com/swarmspec/swarmspec/model/internal/store"
 	. "github.com/swarmspec/swarmspec/model/internal/terms"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -80,6 +82,7 @@ func (r *refuser) validService(s *spec.ServiceSpec) {
 	r.validName(s.Name)
 	r.validTask(&s.Task)
 	r.validPlacement(&s.Task)
+	r.validNeeds(&s.Task)
 	if s.Mode == spec.NoMode || s.Mode > spec.GlobalJob {
 		r.invalid("it has no mode")
 	}
@@ -142,6 +145,23 @@ func (r *refuser) validPlacement(t *spec.TaskSpec) {
 	}
 }
 
+func (r *refuser) validNeeds(t *spec.TaskSpec) {
+	for _, g := range t.Generic {
+		if g.Kind == "" || g.Name != "" || g.Count < 0 {
+			r.invalid("%q is no count of a generic resource", g)
+		}
+	}
+	if kind, twice := lists.Repeated(t.Generic, func(g spec.GenericResource) string { return g.Kind }); twice {
+		r.invalid("it reserves %q twice", kind)
+	}
+	if slices.Contains(t.VolumeDrivers, "") {
+		r.invalid("it has a volume driver without a name")
+	}
+	if t.Container != "" {
+		r.may(spec.RuleAPIValidate, anyCode, "it has the spec of a plain container")
+	}
+}
+
 func (r *refuser) validEndpoint(e spec.EndpointSpec) {
 	var named []spec.Port
 	for _, p := range e.Ports {
@@ -170,6 +190,12 @@ func updateConfigFlaw(c *spec.UpdateConfig) string {
 
 func (r *refuser) validNetwork(n *spec.NetworkSpec) {
 	r.validName(n.Name)
+	if n.Ingress && n.Attachable {
+		r.invalid("it is an attachable ingress network")
+	}
+	if n.Driver != "" && (store.IsIngress(n) || strings.ContainsFunc(n.Driver, unicode.IsSpace)) {
+		r.may(spec.RuleAPIValidate, anyCode, "it cannot have the driver %q", n.Driver)
+	}
 	for _, text := range n.Subnets {
 		subnet, flaw := ParseSubnet(text)
 		if flaw != "" {

@@ -35,8 +35,11 @@ func (s *Store) Name(ref spec.Ref) string {
 // Describe is an object's kind and name.
 func (s *Store) Describe(ref spec.Ref) string { return string(ref.Kind) + " " + s.Name(ref) }
 
-// TaskName is the name of the task's slot.
+// TaskName is the name of the task's slot, or of its plain container.
 func (s *Store) TaskName(t *spec.Task) string {
+	if t.Service == "" && t.Spec != nil && t.Spec.Container != "" {
+		return t.Spec.Container
+	}
 	if service := s.Service(t.Service); service != nil && service.Spec.Mode == spec.ReplicatedJob {
 		return s.SlotName(t.Service, SlotID{Number: t.Slot}) // Its slots count from 0.
 	}

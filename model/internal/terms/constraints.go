@@ -46,13 +46,18 @@ func (c constraint) holdsOf(n *spec.Node) bool {
 	return known && strings.EqualFold(value, c.value) != c.negated
 }
 
-// covers reports whether some text is an address, or a subnet that has it.
+// covers reports whether some text is an address, or a subnet that has it. An
+// IPv4 address is the same however it is written.
 func covers(text string, address netip.Addr) (covered, valid bool) {
+	const mappedBits = 96
 	if subnet, err := netip.ParsePrefix(text); err == nil {
-		return subnet.Contains(address), true
+		if subnet.Addr().Is4In6() && subnet.Bits() >= mappedBits {
+			subnet = netip.PrefixFrom(subnet.Addr().Unmap(), subnet.Bits()-mappedBits)
+		}
+		return subnet.Contains(address.Unmap()), true
 	}
 	other, err := netip.ParseAddr(text)
-	return other == address, err == nil
+	return other.Unmap() == address.Unmap(), err == nil && other.Zone() == ""
 }
 
 func attribute(n *spec.Node, key string) (value string, known bool) {

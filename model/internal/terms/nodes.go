@@ -75,7 +75,7 @@ func (l *Load) Overbooked() string {
 	return ""
 }
 
-func Reserves(t *spec.TaskSpec) bool { return t.Reservations != spec.Resources{} }
+func Reserves(t *spec.TaskSpec) bool { return t.Reservations != spec.Resources{} || len(t.Generic) > 0 }
 
 // NamedHostPorts lists the host ports that a task has, or was made to have.
 func NamedHostPorts(t *spec.Task) []store.PortNumber {

@@ -87,3 +87,9 @@ func JobSlot(job *spec.Service, t *spec.Task) store.SlotID {
 // LeastHistory is the history limit under which a real cluster may delete a
 // slot's first new task before it is seen.
 const LeastHistory = 3
+
+// SameDemand says that two tasks ask the same of a node.
+func SameDemand(a, b *spec.Task) bool {
+	return a.Spec.Equal(b.Spec) && a.Endpoint.Equal(b.Endpoint) && a.LogDriver == b.LogDriver &&
+		slices.EqualFunc(a.Attachments, b.Attachments, func(x, y spec.Attachment) bool { return x.Network == y.Network })
+}

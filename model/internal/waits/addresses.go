@@ -134,3 +134,38 @@ func (x *Explainer) requestedAddress(ref spec.NetworkRef, earlier []spec.Network
 	}
 	return nil
 }
+
+// ContainerCause says why the task of a plain container is not assigned yet.
+func (x *Explainer) ContainerCause(t *spec.Task) *Blocker {
+	if t.State == spec.TaskNew {
+		return x.NewTaskCause(t, &spec.Service{})
+	}
+	return x.PendingCause(t)
+}
+
+// Unjoined lists the overlay networks for whose sake an agent holds a task back:
+// those on which its node has no address of its own.
+func (x *Explainer) Unjoined(t *spec.Task) (networks []spec.NetworkID) {
+	waits := x.Hello.Can(spec.NodeAddresses) && x.Sees(evidence.NodeAttachments)
+	if !waits || !Assigned(t) || t.State >= spec.TaskRunning {
+		return nil
+	}
+	own := OrEmpty(x.Node(t.Node)).Attachments
+	for _, a := range t.Attachments {
+		joined := slices.ContainsFunc(own, func(b spec.Attachment) bool { return b.Network == a.Network })
+		if n := x.Network(a.Network); n != nil && n.Spec.Driver == "" && !joined {
+			networks = append(networks, n.ID)
+		}
+	}
+	return networks
+}
+
+// StartCause says why the node of an assigned task cannot get an address that it needs.
+func (x *Explainer) StartCause(t *spec.Task) *Blocker {
+	for _, id := range x.Unjoined(t) {
+		if full := x.Shortage(id, 1); full != nil {
+			return blocked(NoNodeAddress, full.On, "node %s needs an address of its own, and %s", x.Name(NodeRef(t.Node)), full.Text)
+		}
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 func (x *Explainer) PendingCause(t *spec.Task) *Blocker {
 	// A service's tasks are listed together, and mostly wait for the same.
 	last := x.lastPending.task
-	if last == nil || last.Service != t.Service || last.Node != t.Node || !last.Spec.Equal(t.Spec) || !last.Endpoint.Equal(t.Endpoint) {
+	if last == nil || last.Service != t.Service || last.Node != t.Node || !SameDemand(last, t) {
 		x.lastPending.task, x.lastPending.cause = t, x.noSuitableNode(t)
 	}
 	return x.lastPending.cause
@@ -85,6 +86,7 @@ const (
 	NotAvailable    MisfitKind = "not available for new tasks"
 	WrongConstraint MisfitKind = "scheduling constraints not satisfied"
 	WrongPlatform   MisfitKind = "unsupported platform"
+	NoPlugin        MisfitKind = "missing plugin"
 	HostPortInUse   MisfitKind = "host-mode port already in use"
 	AtCap           MisfitKind = "max replicas per node limit reached"
 	TooSmall        MisfitKind = "insufficient resources"
@@ -104,7 +106,7 @@ func (x *Explainer) MisfitOf(n *spec.Node, t *spec.Task) Misfit {
 		own := OrEmpty(n.Description).Platform
 		return Misfit{Kind: WrongPlatform, Detail: own.OS + "/" + own.Arch}
 	}
-	if m := x.lackOfRoom(n, t); m != (Misfit{}) {
+	if m := cmp.Or(x.lackOfPlugin(n, t), x.lackOfRoom(n, t), x.lackOfGeneric(n, t)); m != (Misfit{}) {
 		return m
 	}
 	if lack := x.unservedMount(n, t.Spec.Mounts); lack != "" {
@@ -131,6 +133,43 @@ func (x *Explainer) lackOfRoom(n *spec.Node, t *spec.Task) Misfit {
 		return Misfit{Kind: TooSmall, Detail: fmt.Sprintf("it reserves %g CPUs", float64(wanted.NanoCPUs)/1e9)}
 	case Reserves(t.Spec) && wanted.Memory > l.Free.Memory:
 		return Misfit{Kind: TooSmall, Detail: fmt.Sprintf("it reserves %.6g MiB of memory", float64(wanted.Memory)/(1<<20))}
+	}
+	return Misfit{}
+}
+
+// lackOfPlugin also counts the cluster's default log driver, and the driver of a
+// network that is gone, whatever that was.
+func (x *Explainer) lackOfPlugin(n *spec.Node, t *spec.Task) Misfit {
+	if !x.Hello.Can(spec.Plugins) {
+		return Misfit{}
+	}
+	needed := PluginsNeeded(x.Store, t)
+	if t.LogDriver != "" {
+		needed = append(needed, spec.Plugin{Type: spec.LogPlugin, Name: t.LogDriver})
+	}
+	if p, missing := MissingPlugin(n, needed); missing {
+		return Misfit{Kind: NoPlugin, Detail: string(p.Type) + " plugin " + p.Name}
+	}
+	if x.Sees(evidence.Networks) && slices.ContainsFunc(t.Attachments, func(a spec.Attachment) bool { return x.Network(a.Network) == nil }) {
+		return Misfit{Kind: NoPlugin, Detail: "perhaps that of a network that was removed"}
+	}
+	return Misfit{}
+}
+
+// lackOfGeneric takes each task to hold what it was given or what it reserves,
+// whichever is more, and a reservation of 0 to need 1.
+func (x *Explainer) lackOfGeneric(n *spec.Node, t *spec.Task) Misfit {
+	for _, wanted := range t.Spec.Generic {
+		free := AmountsOf(OrEmpty(n.Description).Generic).OfKind(wanted.Kind)
+		for _, o := range x.TasksOn(n.ID) {
+			if TakesRoom(o) && Reserves(o.Spec) {
+				held := max(AmountsOf(o.Generic).OfKind(wanted.Kind), AmountsOf(o.Spec.Generic).OfKind(wanted.Kind))
+				free = max(free-held, 0)
+			}
+		}
+		if free < max(wanted.Count, 1) {
+			return Misfit{Kind: TooSmall, Detail: "it reserves " + wanted.String()}
+		}
 	}
 	return Misfit{}
 }

@@ -34,6 +34,8 @@ const (
 	NetworkFull Kind = "network-full"
 	// NoAddress: the address that a task asks for cannot be had.
 	NoAddress Kind = "no-address"
+	// NoNodeAddress: a task's node needs an address on a network that is full.
+	NoNodeAddress Kind = "no-node-address"
 	// NoPort: a port is invalid or taken, or the dynamic range is full.
 	NoPort Kind = "no-port"
 	// ServiceWaits: a task's service lacks a port or an address.

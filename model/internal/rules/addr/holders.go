@@ -19,6 +19,7 @@ var allocationRules = []Row[facts]{
 	Rule(spec.RuleAddrTaskEndpoint, allocatedTasks, addrTaskEndpoint, Past),
 	Rule(spec.RuleAddrVIPs, services, addrVIPs, Addresses),
 	Rule(spec.RuleAddrNodes, nodes, addrNodes, Addresses|evidence.NodeAttachments),
+	Rule(spec.RuleAddrNodeJoins, nodes, nodeJoinsItsTasksNetworks, Addresses|evidence.NodeAttachments),
 }
 
 // allocatedTasks have just left the state new, and have not ended.
@@ -156,4 +157,20 @@ func addrNodes(f facts, n *spec.Node) Result {
 		return flawed("no address on the ingress network, which has room")
 	}
 	return r
+}
+
+// A node that is to start a task has an address on its overlay networks, if they have room.
+func nodeJoinsItsTasksNetworks(f facts, n *spec.Node) Result {
+	return ForAll(f.TasksOn(n.ID), func(t *spec.Task) Result {
+		if !Staying(t) || Lost(n) || len(t.Attachments) == 0 {
+			return None
+		}
+		for _, id := range f.Converged.Why.Unjoined(t) {
+			if id != f.Ingress && f.Converged.Why.Shortage(id, 1) == nil {
+				return Broken("no-address", "node %s has no address on %s, which has room, so task %s cannot start",
+					f.Name(NodeRef(n.ID)), f.Describe(NetworkRef(id)), f.TaskName(t)).About(NodeRef(n.ID), TaskRef(t.ID))
+			}
+		}
+		return Held
+	})
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Topic judges them.
-var Topic = NewTable(fold, addressRules, allocationRules, progressRules)
+var Topic = NewTable(fold, addressRules, allocationRules, progressRules, containerRules)
 
 // Memory is what these rules need of the past.
 type Memory struct {

@@ -120,9 +120,10 @@ func (f facts) returnsWritten(c *evidence.Call) bool {
 	})
 }
 
-// A get or list returns what the store held at one point of the call.
+// A get or list returns what the store held at one point of the call. A filtered
+// list is left to api.filter.
 func readShowsTheStore(f facts, c *evidence.Call) Result {
-	if !c.Reads() || f.Stale || f.answersForNothing(c) {
+	if !c.Reads() || c.Filter != nil || f.Stale || f.answersForNothing(c) {
 		return None
 	}
 	got := f.Answer.Reply.Objects

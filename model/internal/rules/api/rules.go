@@ -29,7 +29,7 @@ var apiRules = []Row[facts]{
 var refusalRules = []spec.RuleID{
 	spec.RuleAPIValidate, spec.RuleAPIUnservable, spec.RuleAPINames, spec.RuleAPINotFound, spec.RuleAPIVersion,
 	spec.RuleAPIImmutable, spec.RuleAPIPortConflict, spec.RuleAPIIngress, spec.RuleAPIInUse,
-	spec.RuleAPIUpdateEffect, spec.RuleAPIRollbackChecked,
+	spec.RuleAPIUpdateEffect, spec.RuleAPIRollbackChecked, spec.RuleAPIManagers,
 }
 
 var (

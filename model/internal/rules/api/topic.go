@@ -12,7 +12,7 @@ import (
 )
 
 // Topic judges them.
-var Topic = NewTable(fold, apiRules, logRules)
+var Topic = NewTable(fold, apiRules, logRules, filterRules, containerRules)
 
 // Memory is empty: these rules need no more of the past than all rules share.
 type Memory struct{}

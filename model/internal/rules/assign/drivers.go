@@ -35,7 +35,8 @@ type driver struct {
 	// until is when it last stopped answering in each way.
 	until [copiesPerTask + 1]evidence.Tick
 	// given has the digests of the values that may be passed on.
-	given tree.Set[string]
+	// Those in forAll were given to every task alike.
+	given, forAll tree.Set[string]
 }
 
 // answered says whether the driver has answered so at any time since a tick.
@@ -57,6 +58,9 @@ func (ds *drivers) noteCall(f *facts) {
 	d.until[kindOf(answer)] = math.MaxUint64
 	if kindOf(answer) != withholds {
 		d.given = d.given.Including(answer.Value.Digest)
+	}
+	if !answer.PerTask || SizeOf(answer.Value) >= spec.SecretSizeLimit/2 {
+		d.forAll = d.forAll.Including(answer.Value.Digest)
 	}
 	ds.byName = ds.byName.With(answer.Driver, d)
 }

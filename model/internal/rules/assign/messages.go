@@ -17,6 +17,7 @@ var messageRules = []Row[facts]{
 	Rule(spec.RuleAssignNeeded, deliveredChanges, needsArriveFirst, Past),
 	Rule(spec.RuleAssignNeeded, deliveredChanges, dataIsAsCreated, Past),
 	Rule(spec.RuleAssignDriver, deliveredChanges, assignDriver, Past),
+	Rule(spec.RuleAssignOwnValue, deliveredChanges, copyHasItsTasksValue, Past),
 	Rule(spec.RuleAssignResync, deliveries, assignResync, Past),
 }
 
@@ -196,6 +197,26 @@ func assignDriver(f facts, a spec.Assignment) Result {
 		return None
 	}
 	return f.valueIsRight(stored, f.drivers.byName.Get(stored.Secret.Spec.Driver).given.Has(a.Secret.Spec.Data.Digest))
+}
+
+// A value that a driver made for one task names that task, and is in no other's own copy.
+func copyHasItsTasksValue(f facts, a spec.Assignment) Result {
+	stored := f.storedOriginal(a).Secret
+	if stored == nil || stored.Spec.Driver == "" {
+		return None
+	}
+	d, value, node := f.drivers.byName.Get(stored.Spec.Driver), a.Secret.Spec.Data, f.Message.Node
+	switch {
+	case !d.given.Has(value.Digest), value.For == "" && d.forAll.Has(value.Digest):
+		return None
+	case value.For == "":
+		return Broken("no-task", "node %s was sent a value of secret %s for which the driver was told no task", node, stored.Spec.Name).
+			About(SecretRef(stored.ID), NodeRef(node))
+	case a.Secret.ID == stored.ID, a.Secret.ID == stored.ID+"."+spec.SecretID(value.For):
+		return Held
+	}
+	return Broken("other-task", "node %s was sent, as another task's copy of secret %s, the value for task %s",
+		node, stored.Spec.Name, f.Name(TaskRef(value.For))).About(SecretRef(stored.ID), NodeRef(node))
 }
 
 func (f facts) valueIsRight(stored spec.Object, right bool) Result {

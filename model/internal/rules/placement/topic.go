@@ -9,7 +9,7 @@ import (
 )
 
 // Topic judges them.
-var Topic = NewTable(fold, placementRules, spreadRules)
+var Topic = NewTable(fold, placementRules, spreadRules, offerRules)
 
 // Memory is empty: these rules need no more of the past than all rules share.
 type Memory struct{}

@@ -41,12 +41,12 @@ type trimmed struct {
 }
 
 // historyLimits has each limit that a slot may go by: the service's, or any task's.
-func (f facts) historyLimits(s *spec.Service, tasks []*spec.Task) []uint64 {
+func (f facts) historyLimits(s *spec.Service, tasks []*spec.Task, clusterLimit int) []uint64 {
 	limitOf := func(t *spec.TaskSpec) uint64 {
 		if attempts := OrEmpty(t.Restart).MaxAttempts; attempts > 0 {
 			return max(attempts, attempts+1)
 		}
-		return uint64(max(f.Config.HistoryLimit, 1))
+		return uint64(max(clusterLimit, 1))
 	}
 	limits := []uint64{limitOf(&s.Spec.Task)}
 	for _, t := range tasks {
@@ -62,7 +62,7 @@ func slotsHistory(f facts, slot lifecycle.ConvergedSlot) Result {
 	if len(slot.Tasks) == len(slot.Live) || f.Config == nil {
 		return None
 	}
-	limit := slices.Max(f.historyLimits(s.Service, slot.Tasks))
+	limit := slices.Max(f.historyLimits(s.Service, slot.Tasks, slices.Max(f.HistoryLimits(slot.Tasks))))
 	if len(slot.Live) == 0 && slot.Number != 0 && f.EndingIn(s.ID, slot.SlotID) == nil && !f.MayHaveSpentSlots(s) {
 		limit = 0
 	}
@@ -78,7 +78,8 @@ func slotsHistory(f facts, slot lifecycle.ConvergedSlot) Result {
 
 // Trimming leaves a slot as many tasks as its limit, and takes the newest last.
 func slotsHistoryKept(f facts, t trimmed) Result {
-	limit := min(slices.Min(f.historyLimits(t.service, lists.With(t.kept, t.Task))), uint64(f.Config.HistoryLimit))
+	lowest := slices.Min(f.HistoryLimitsSinceRest())
+	limit := min(slices.Min(f.historyLimits(t.service, lists.With(t.kept, t.Task), lowest)), uint64(lowest))
 	enough := uint64(len(t.kept)) >= limit
 	switch {
 	case enough && !f.trimmedOutOfTurn(t):

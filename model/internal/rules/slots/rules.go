@@ -127,7 +127,7 @@ func globalTaskLeavesLostNode(f facts, t lifecycle.LiveTask) Result {
 // left to placement.kept, and one that is orphaned to tasks.orphaned.
 func slotsStopBeforeDelete(f facts, c evidence.TaskChange) Result {
 	t, fate := c.Old, "deleted"
-	if t == nil || !Assigned(t) {
+	if t == nil || !Assigned(t) || t.Service == "" {
 		return None
 	}
 	if next := c.New; next != nil {

@@ -40,7 +40,7 @@ var chosenNodes = At(spec.OnSettled, func(f facts) (chosen []chosenNode) {
 		t := c.task
 		if i, again := seen[key{t.Service, t.Node}]; again {
 			last := chosen[i].task
-			chosen[i].mixed = chosen[i].mixed || !last.Spec.Equal(t.Spec) || !last.Endpoint.Equal(t.Endpoint)
+			chosen[i].mixed = chosen[i].mixed || !SameDemand(last, t)
 		} else if len(t.Spec.Mounts) == 0 && f.Services.Has(t.Service) && f.Nodes.Has(t.Node) {
 			seen[key{t.Service, t.Node}] = len(chosen)
 			chosen = append(chosen, chosenNode{c, f.shares.of(t.Service, t.Node), false, why})

@@ -13,12 +13,13 @@ import (
 )
 
 // Topic judges them.
-var Topic = NewTable(fold, taskRules, restartRules, spreadRules, deadlineRules, causeRules)
+var Topic = NewTable(fold, taskRules, restartRules, spreadRules, deadlineRules, statusRules, causeRules)
 
 // Memory is what these rules need of the past.
 type Memory struct {
 	reports reports
 	shares  shares
+	errors  reportedErrors
 }
 
 type facts struct {
@@ -31,7 +32,9 @@ type facts struct {
 func fold(shared *lifecycle.Facts, m Memory) (Memory, facts) {
 	m.reports.note(shared)
 	m.shares.note(shared)
+	m.errors.noteCall(shared)
 	f := facts{shared, m, shared.Debts()}
+	m.errors.forgetEnded(shared)
 	if shared.Settled() {
 		m.reports.accepted = tree.Map[spec.TaskID, report]{}
 	}

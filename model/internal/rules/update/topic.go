@@ -16,7 +16,7 @@ import (
 )
 
 // Topic judges them.
-var Topic = NewTable(fold, updateRules, failureRules, liveRules)
+var Topic = NewTable(fold, updateRules, failureRules, liveRules, messageRules)
 
 // Memory is what these rules need of the past.
 type Memory struct {
