@@ -45,6 +45,9 @@ type Block struct {
 	Last  int `json:"last"`
 	// Count is how often it has run since the process started.
 	Count uint64 `json:"count"`
+	// Near marks lines that are not changed, but lead to some that are, such as the
+	// start of their function. They guide the search, and are not reported.
+	Near bool `json:"near,omitempty"`
 }
 
 // Code says why a request was refused.

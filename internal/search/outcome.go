@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/run"
@@ -38,11 +37,14 @@ type Outcome struct {
 // no object, so it can be looked for in another run, and on another build.
 type Symptom struct {
 	Rule spec.RuleID
-	Kind string
+	Kind model.ViolationKind
 }
 
 // String is the name by which users know it.
-func (s Symptom) String() string { return strings.TrimSuffix(string(s.Rule)+"/"+s.Kind, "/") }
+func (s Symptom) String() string { return strings.TrimSuffix(string(s.Rule)+"/"+string(s.Kind), "/") }
+
+// Vague reports whether it says too little to tell one fault from another.
+func (s Symptom) Vague() bool { return s.Rule == spec.RuleSystemAlive }
 
 // A history does not tell these two apart, but only a hang is costly to repeat.
 var (
@@ -88,7 +90,7 @@ func (o *Outcome) take(result run.Result, hang bool) {
 		}
 		closing := found.Step >= len(steps)
 		v.Late = closing || v.Rule == spec.RuleAPILinearizable || v.Steps > 0 && steps[v.Steps-1].Verb.Alone()
-		v.Symptom = symptomOf(found.Violation, steps[:v.Steps], hang)
+		v.Symptom = symptomOf(found, hang)
 		counts[v.Symptom]++
 		v.nth = counts[v.Symptom]
 		if v.Rule == spec.RuleAPILinearizable && result.Order != nil {
@@ -98,22 +100,16 @@ func (o *Outcome) take(result run.Result, hang bool) {
 	}
 }
 
-// symptomOf takes only the steps up to the violation, so that it gives the same
-// for a run that ends there.
-func symptomOf(v model.Violation, steps []scenario.Step, hang bool) Symptom {
+func symptomOf(v run.Violation, hang bool) Symptom {
 	switch {
 	case v.Rule == spec.RuleSystemAlive && hang:
 		return Hung
 	case v.Rule == spec.RuleSystemAlive:
 		return Crashed
+	case v.Unmet:
+		return Symptom{v.Rule, "unexpected"}
 	}
-	words := strings.FieldsFunc(v.Detail, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;:()"`, r) })
-	words = slices.DeleteFunc(words, func(word string) bool {
-		return strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLower(r) }) ||
-			slices.ContainsFunc(steps, func(s scenario.Step) bool { return s.Name == word })
-	})
-	slices.Sort(words)
-	return Symptom{v.Rule, stem("kind", strings.Join(slices.Compact(words), " "))}
+	return Symptom{v.Rule, v.Kind}
 }
 
 // FirstOfEachRule leaves one violation for each rule in a list.

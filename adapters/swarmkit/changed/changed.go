@@ -16,6 +16,7 @@ import (
 type Block struct {
 	First, Last int
 	Count       *uint32
+	Near        bool
 }
 
 // These are written only as the program starts.
@@ -58,7 +59,7 @@ func change() *spec.Diff {
 			c.Unmeasured = append(c.Unmeasured, name)
 		}
 		for _, b := range blocks {
-			c.Blocks = append(c.Blocks, spec.Block{File: name, First: b.First, Last: b.Last, Count: uint64(*b.Count)})
+			c.Blocks = append(c.Blocks, spec.Block{File: name, First: b.First, Last: b.Last, Count: uint64(*b.Count), Near: b.Near})
 		}
 	}
 	c.Outside = slices.Compact(c.Outside)

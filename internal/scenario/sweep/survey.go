@@ -24,7 +24,7 @@ type Survey struct {
 	staged bool
 
 	subjects []*subject
-	// machines are the flags with which nodes join.
+	// machines has the values of each flag with which a node can join.
 	machines []scenario.Args
 	// objectEvents are what can happen to each kind of prop.
 	objectEvents map[spec.Kind][]*event
@@ -86,32 +86,53 @@ func (s *Survey) sample(sampler *generate.Sampler) {
 	flagsOf := func(verb scenario.Verb) func(scenario.Args) []scenario.Step {
 		return func(args scenario.Args) []scenario.Step { return []scenario.Step{step(verb, service, args...)} }
 	}
-	if scenario.HasNodes(s.hello) {
-		// Half of the nodes are plain, so that most tasks find one that they fit.
-		s.machines = distinct(words{}, sampler.Machines(), flagsOf(scenario.NodeJoin))
-		s.machines = append(s.machines, make([]scenario.Args, len(s.machines))...)
+	places := map[string]int{}
+	for _, flag := range distinct(words{}, slices.Concat(sampler.Machines()...), joinWith) {
+		option := about(joinWith(flag)).option
+		if _, known := places[option]; !known {
+			places[option], s.machines = len(s.machines), append(s.machines, nil)
+		}
+		s.machines[places[option]] = append(s.machines[places[option]], flag)
 	}
 	seen := words{}
 	for _, mode := range modes {
 		inMode := words{}
 		for _, flags := range distinct(inMode, sampler.Parts(mode), flagsOf(scenario.ServiceCreate)) {
-			s.add(subject{name: text(flagsOf(scenario.ServiceCreate)(flags)), flags: flags}, mode)
+			sub := about(flagsOf(scenario.ServiceCreate)(flags))
+			sub.flags = flags
+			s.add(sub, mode)
 		}
 		for word := range inMode {
 			seen[word] = true
 		}
 	}
 	for _, settings := range distinct(seen, sampler.Settings(), flagsOf(scenario.SwarmInit)) {
-		s.add(subject{name: text(flagsOf(scenario.SwarmInit)(settings)), settings: settings, flags: s.rich}, modes...)
+		sub := about(flagsOf(scenario.SwarmInit)(settings))
+		sub.settings, sub.flags = settings, s.rich
+		s.add(sub, modes...)
 	}
 	for _, steps := range distinct(seen, sampler.Moves(), func(steps []scenario.Step) []scenario.Step { return steps }) {
 		s.addMove(steps)
 	}
 }
 
+func joinWith(flag scenario.Arg) []scenario.Step {
+	return []scenario.Step{step(scenario.NodeJoin, node, flag)}
+}
+
+// about names a subject after some steps.
+func about(steps []scenario.Step) subject {
+	last := steps[len(steps)-1]
+	option := string(last.Verb)
+	for _, flag := range last.Flags() {
+		option += " --" + flag.Name
+	}
+	return subject{name: text(steps), option: option}
+}
+
 // addMove makes a subject of a move's steps.
 func (s *Survey) addMove(steps []scenario.Step) {
-	sub, last := subject{name: text(steps)}, steps[len(steps)-1]
+	sub, last := about(steps), steps[len(steps)-1]
 	kind, creates := last.Verb.Kind(), last.Verb.Op() == spec.OpCreate
 	i := slices.IndexFunc(s.props, func(p prop) bool { return p.create.Verb.Kind() == kind && p.create.Name == last.Name })
 	switch {

@@ -17,10 +17,10 @@ import (
 
 // subject is what a case is about, in a service of one mode.
 type subject struct {
-	// name is the same in every mode.
-	name     string
-	mode     spec.ServiceMode
-	settings scenario.Args
+	// name is the same in every mode, and option for every value.
+	name, option string
+	mode         spec.ServiceMode
+	settings     scenario.Args
 	// before are the steps that precede the service, flags are its own, and after
 	// are the steps that follow it.
 	before, after []scenario.Step
@@ -39,10 +39,21 @@ type Case struct {
 	number int
 }
 
-// Factors are the case's subject, mode and event, in words. Cases that share one
-// are likely to reach the same code.
-func (c Case) Factors() [3]string {
-	return [3]string{c.subject.name, c.subject.mode.String(), c.event.name}
+// Factors are what a case is made of, in words. Cases that share one are likely to
+// reach the same code.
+type Factors [4]string
+
+// The places in [Factors]. Option is the subject without its values.
+const (
+	Option = iota
+	Value
+	Mode
+	Event
+)
+
+// Factors are those of the case.
+func (c Case) Factors() Factors {
+	return Factors{Option: c.subject.option, Value: c.subject.name, Mode: c.subject.mode.String(), Event: c.event.name}
 }
 
 // sizes are the clusters that cases take turns with: the least there is, as many
@@ -54,11 +65,10 @@ func (c Case) Scenario() scenario.Scenario {
 	sub, random := c.subject, rand.New(rand.NewPCG(c.survey.seed, uint64(c.number)))
 	size := sizes[random.IntN(len(sizes))]
 	s := scenario.Scenario{Name: fmt.Sprint("small case ", c.number+1), Settings: slices.Clone(sub.settings)}
-	if machines := c.survey.machines; len(machines) > 0 {
+	if scenario.HasNodes(c.survey.hello) {
 		s.Settings = append(s.Settings, scenario.Nodes.Is(0))
 		for n := range size.nodes {
-			machine := machines[random.IntN(len(machines))]
-			s.Steps = append(s.Steps, step(scenario.NodeJoin, fmt.Sprint("node", n+1), machine...))
+			s.Steps = append(s.Steps, step(scenario.NodeJoin, fmt.Sprint("node", n+1), c.survey.machine(random)...))
 		}
 	}
 	s.Steps = append(s.Steps, sub.before...)
@@ -86,6 +96,17 @@ func (c Case) Scenario() scenario.Scenario {
 		s.Steps = slices.Concat(s.Steps, []scenario.Step{create}, sub.after, event)
 	}
 	return s.Rescheduled(scenario.Count(random.IntN(1 << 16)))
+}
+
+// machine has some value for most of the flags with which a node can join, so that
+// an option of a service soon meets the nodes that it bears on.
+func (s *Survey) machine(random *rand.Rand) (flags scenario.Args) {
+	for _, values := range s.machines {
+		if random.IntN(4) > 0 {
+			flags = append(flags, values[random.IntN(len(values))])
+		}
+	}
+	return flags
 }
 
 // reads reports whether steps only look, which is of more use after the event.

@@ -2,6 +2,7 @@ package sweep_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,11 +27,24 @@ func cases(t testing.TB, edit func(*spec.Hello)) ([]sweep.Case, spec.Hello) {
 	return survey.Cases(), hello
 }
 
+var surveyed struct {
+	sync.Once
+	all   []sweep.Case
+	hello spec.Hello
+}
+
+// whole has the cases of a target that declares everything.
+func whole(t *testing.T) ([]sweep.Case, spec.Hello) {
+	surveyed.Do(func() { surveyed.all, surveyed.hello = cases(t, func(*spec.Hello) {}) })
+	return surveyed.all, surveyed.hello
+}
+
 func TestEachValueMeetsEachModeAndEvent(t *testing.T) {
-	all, _ := cases(t, func(*spec.Hello) {})
+	all, _ := whole(t)
 	have, subjects := map[[3]string]bool{}, map[string]bool{}
 	for _, c := range all {
-		have[c.Factors()], subjects[c.Factors()[0]] = true, true
+		f := c.Factors()
+		have[[3]string(f[sweep.Value:])], subjects[f[sweep.Value]] = true, true
 	}
 	t.Log(len(all), "cases of", len(subjects), "subjects")
 	for _, mode := range []string{"replicated", "global", "replicated-job", "global-job"} {
@@ -42,15 +56,15 @@ func TestEachValueMeetsEachModeAndEvent(t *testing.T) {
 	}
 
 	for _, c := range all[:len(subjects)] {
-		delete(subjects, c.Factors()[0])
+		delete(subjects, c.Factors()[sweep.Value])
 	}
 	assert.Empty(t, subjects, "each subject has one case before any has two")
 }
 
 func TestAnObjectMeetsWhatCanHappenToItsKind(t *testing.T) {
-	all, _ := cases(t, func(*spec.Hello) {})
+	all, _ := whole(t)
 	for _, c := range all {
-		if f := c.Factors(); strings.Contains(f[0], "--topology-required") && f[2] == "volume update data --availability drain" {
+		if f := c.Factors(); strings.Contains(f[sweep.Value], "--topology-required") && f[sweep.Event] == "volume update data --availability drain" {
 			return
 		}
 	}
@@ -58,7 +72,7 @@ func TestAnObjectMeetsWhatCanHappenToItsKind(t *testing.T) {
 }
 
 func TestCasesCanBeSavedAndTheReferencePassesThem(t *testing.T) {
-	all, hello := cases(t, func(*spec.Hello) {})
+	all, hello := whole(t)
 	system := impl.New()
 	for i := 0; i < len(all); i += 13 {
 		s := all[i].Scenario()

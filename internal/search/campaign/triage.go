@@ -12,7 +12,8 @@ import (
 //
 // One good finding is enough, and the later suspects are only counted. But a
 // finding that a list accepts must not hide another fault with the same symptom,
-// so it stands only for the runs that have its features.
+// so it stands only for the runs that have its features. So does a crash, since
+// all crashes look alike.
 type triage struct {
 	*search.Ledger
 	symptom  search.Symptom
@@ -57,10 +58,13 @@ func (t *triage) take() search.Suspect {
 	return s
 }
 
+// byFeatures reports whether no finding stands for more than the runs with its features.
+func (t *triage) byFeatures() bool { return t.Listing || t.symptom.Vague() }
+
 // standing is the finding that stands for every run with the symptom, if any.
 func (t *triage) standing() *search.Finding {
 	i := slices.IndexFunc(t.findings, func(f *search.Finding) bool { return t.Excuse(f) == "" })
-	if i < 0 || t.Listing && !t.findings[i].Unfinished {
+	if i < 0 || t.byFeatures() && !t.findings[i].Unfinished {
 		return nil
 	}
 	return t.findings[i]
@@ -76,7 +80,7 @@ func (t *triage) explanation(s search.Suspect) *search.Finding {
 
 // worthATrial is asked of the suspect that was last taken.
 func (t *triage) worthATrial(s search.Suspect) bool {
-	if f := t.standing(); f != nil && !t.Listing {
+	if f := t.standing(); f != nil && !t.byFeatures() {
 		poor := f.Unfinished || forced(f.Features) && !forced(s.Features)
 		return poor && t.trials < mostTrials
 	}
@@ -112,7 +116,7 @@ func (t *triage) admit(f *search.Finding) {
 	covers := func(a, b *search.Finding) bool {
 		return a.Explains(b.Features) && !b.Unfinished || a.Unfinished && b.Unfinished
 	}
-	rivals := func(old *search.Finding) bool { return old == standing && !t.Listing && t.Excuse(f) == "" }
+	rivals := func(old *search.Finding) bool { return old == standing && !t.byFeatures() && t.Excuse(f) == "" }
 	for _, old := range t.findings {
 		if (rivals(old) || covers(old, f)) && !better(f, old) {
 			old.Absorb(f)

@@ -22,9 +22,9 @@ type aim struct {
 	blocks []block
 	// runs counts those of each sort that were learned from.
 	runs [sorts]int
-	// factors has, for each small case, the numbers of its subject, its mode and its
-	// event. tried counts the cases that were run with each.
-	factors [][3]int
+	// factors has, for each small case, the numbers of its factors. tried counts
+	// the cases that were run with each.
+	factors [][len(sweep.Factors{})]int
 	tried   []int
 
 	hello  spec.Hello
@@ -52,10 +52,15 @@ func newAim(change *spec.Diff, cases []sweep.Case, hello spec.Hello, chance *ran
 	if change == nil {
 		return a
 	}
-	a.blocks, a.factors = make([]block, len(change.Blocks)), make([][3]int, len(cases))
-	numbers := map[string]int{}
+	a.blocks, a.factors = make([]block, len(change.Blocks)), make([][len(sweep.Factors{})]int, len(cases))
+	type key struct {
+		place int
+		text  string
+	}
+	numbers := map[key]int{}
 	for i, c := range cases {
-		for j, factor := range c.Factors() {
+		for j, text := range c.Factors() {
+			factor := key{j, text}
 			if _, known := numbers[factor]; !known {
 				numbers[factor] = len(numbers)
 			}
@@ -134,26 +139,33 @@ func (a *aim) pick(s sort, suits func(*block) bool) (picked *block) {
 	return picked
 }
 
-// bestCase is the small case not yet taken that is likeliest to reach a block. It
-// takes a case's factors to be independent, and a factor that was never tried to
-// do as well as the average.
-func (a *aim) bestCase(taken []bool) (best int, aimed bool) {
+// likelyCase draws a small case that is not yet taken, each in proportion to its
+// chance of reaching a block. That is the product of the rates of its factors. What
+// was never tried is taken to do as well as the average, or a value as its option.
+func (a *aim) likelyCase(taken []bool) (picked int, aimed bool) {
 	b := a.pick(small, func(b *block) bool { return b.runs[small] > 0 })
 	if b == nil {
 		return 0, false
 	}
-	average := float64(b.runs[small]) / float64(a.runs[small])
-	rates := make([]float64, len(a.tried))
-	for factor, tried := range a.tried {
-		rates[factor] = (float64(b.byFactor[factor]) + average) / float64(tried+1)
+	hits := make([]float64, len(a.tried))
+	for factor, n := range b.byFactor {
+		hits[factor] = float64(n)
 	}
-	most := 0.0
+	rate := func(factor int, untried float64) float64 {
+		return (hits[factor] + untried) / float64(a.tried[factor]+1)
+	}
+	average, total := float64(b.runs[small])/float64(a.runs[small]), 0.0
 	for i, f := range a.factors {
-		if chance := rates[f[0]] * rates[f[1]] * rates[f[2]]; !taken[i] && chance > most {
-			best, most = i, chance
+		if taken[i] {
+			continue
+		}
+		chance := rate(f[sweep.Value], rate(f[sweep.Option], average)) * rate(f[sweep.Mode], average) * rate(f[sweep.Event], average)
+		total += chance
+		if a.chance.Float64()*total < chance {
+			picked = i
 		}
 	}
-	return best, most > 0
+	return picked, total > 0
 }
 
 // parent is a scenario that reached a block, for a random run to vary, or nil.
@@ -183,7 +195,9 @@ func (a *aim) report() *report.Change {
 	var blocks []report.Block
 	for i, b := range a.change.Blocks {
 		b.Count = a.blocks[i].times
-		blocks = append(blocks, report.Block{Block: b, Runs: a.blocks[i].allRuns()})
+		if !b.Near {
+			blocks = append(blocks, report.Block{Block: b, Runs: a.blocks[i].allRuns()})
+		}
 	}
 	return report.NewChange(blocks, a.change.Unmeasured, a.change.Outside)
 }

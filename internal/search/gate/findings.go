@@ -135,9 +135,15 @@ func (g *gate) judge(f *search.Finding, searched bool) {
 		accepted = "Accepted by its name, " + f.Name + "."
 	}
 	f.Known, f.Undecided = accepted, ""
-	if accepted == "" {
-		f.Known, f.Undecided = g.traces[f].judge(g.witness[f.Symptom], searched)
+	if accepted != "" {
+		return
 	}
+	witness := g.witness[f.Symptom]
+	if f.Symptom.Vague() {
+		// That the baseline crashes somewhere says nothing about this crash.
+		witness = ""
+	}
+	f.Known, f.Undecided = g.traces[f].judge(witness, searched)
 }
 
 // enterFindings fills in the report, and says whether any finding fails it.

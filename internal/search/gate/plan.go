@@ -47,6 +47,8 @@ func (s sort) of(w *search.Work) *int { return [sorts]*int{&w.Written, &w.Small,
 // runs that were counted have reached.
 type plan struct {
 	*search.Options
+	// suite has the places of this shard's written scenarios, in the order of their runs.
+	suite []int
 	cases []sweep.Case
 	// parents are the written scenarios that can be varied.
 	parents []scenario.Scenario
@@ -80,6 +82,14 @@ func newPlan(ctx context.Context, l *search.Ledger, target *search.Build) (*plan
 			p.parents = append(p.parents, s)
 		}
 	}
+	// Most changes that fail do so in a bundled scenario, and those are the quickest.
+	for _, thorough := range []bool{false, true} {
+		for n := range p.Shard.Share(len(p.Suite)) {
+			if i := p.Shard.Nth(n); p.Suite[i].Thorough == thorough {
+				p.suite = append(p.suite, i)
+			}
+		}
+	}
 	p.whole, p.least = p.amount(p.Runs), p.amount(min(p.Runs, LeastRuns))
 	p.taken, p.aim = make([]bool, len(p.cases)), newAim(change, p.cases, l.Hello, p.chance)
 	return p, nil
@@ -87,7 +97,7 @@ func newPlan(ctx context.Context, l *search.Ledger, target *search.Build) (*plan
 
 // amount is this shard's part of the work that goes with some random runs.
 func (p *plan) amount(runs int) search.Work {
-	w := search.Work{Written: p.Shard.Share(len(p.Suite)), Small: len(p.cases), Random: p.Shard.Share(runs)}
+	w := search.Work{Written: len(p.suite), Small: len(p.cases), Random: p.Shard.Share(runs)}
 	if !p.Sweep {
 		w.Small = min(w.Small, casesPerRun*min(w.Small, w.Random))
 	}
@@ -112,7 +122,7 @@ func (p *plan) next() *job {
 	case p.timeUp():
 		return nil
 	case p.given.Written < p.whole.Written:
-		j.sort, j.number = written, p.Shard.Nth(p.given.Written)
+		j.sort, j.number = written, p.suite[p.given.Written]
 	case p.given.Small < p.whole.Small && casesDue:
 		j.sort, j.number = small, p.nextCase()
 	case p.given.Random < p.whole.Random:
@@ -124,12 +134,12 @@ func (p *plan) next() *job {
 	return j
 }
 
-// nextCase is the one most likely to reach the change, or else the next in order.
+// nextCase is one that is likely to reach the change, or else the next in order.
 func (p *plan) nextCase() int {
 	for p.taken[p.firstLeft] {
 		p.firstLeft++
 	}
-	i, aimed := p.aim.bestCase(p.taken)
+	i, aimed := p.aim.likelyCase(p.taken)
 	if !aimed {
 		i = p.firstLeft
 	}

@@ -109,8 +109,11 @@ func (s *source) blocks(covered []byte) (spans []span) {
 	return spans
 }
 
-// stretch is some changed lines of one block.
-type stretch struct{ first, last, block int }
+// stretch is some lines of one block, which are changed or only near a change.
+type stretch struct {
+	first, last, block int
+	near               bool
+}
 
 // stretches finds the blocks that the edits touch. A changed condition touches the
 // block that tests it, and also the one that it leads to, which begins on its line.
@@ -120,7 +123,7 @@ func (s *source) stretches(edits []edit, blocks []span) (all []stretch) {
 		switch {
 		case block < 0:
 		case i < 0:
-			all = append(all, stretch{line, line, block})
+			all = append(all, stretch{first: line, last: line, block: block})
 		default:
 			all[i].last = max(all[i].last, line)
 		}
@@ -139,6 +142,24 @@ func (s *source) stretches(edits []edit, blocks []span) (all []stretch) {
 				if len(s.code[line]) > 0 && s.line(b.from) == line {
 					note(line, i)
 				}
+			}
+		}
+	}
+	return all
+}
+
+// withEntries adds the first block of each function that has a changed one.
+func (s *source) withEntries(changed []stretch, blocks []span) []stretch {
+	all := slices.Clone(changed)
+	for _, st := range changed {
+		for _, n := range s.around(blocks[st.block].from) {
+			function, ok := n.(*ast.FuncDecl)
+			if !ok {
+				continue
+			}
+			entry, line := s.blockOf(function.Body.Lbrace, blocks), s.line(function.Body.Lbrace)
+			if entry >= 0 && !slices.ContainsFunc(all, func(other stretch) bool { return other.block == entry }) {
+				all = append(all, stretch{first: line, last: line, block: entry, near: true})
 			}
 		}
 	}

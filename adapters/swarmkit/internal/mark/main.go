@@ -118,8 +118,9 @@ func instrument(base, head, name, variable string) error {
 	end := files.PositionFor(clause.Name.End(), false).Offset
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "%s; %s%s\nfunc init() {\n_changed.File(%q, []_changed.Block{\n", covered[:end], importChanged, covered[end:], name)
-	for _, s := range source.stretches(edits, source.blocks(covered)) {
-		fmt.Fprintf(&b, "{First: %d, Last: %d, Count: &%s.Count[%d]},\n", s.first, s.last, variable, s.block)
+	blocks := source.blocks(covered)
+	for _, s := range source.withEntries(source.stretches(edits, blocks), blocks) {
+		fmt.Fprintf(&b, "{First: %d, Last: %d, Count: &%s.Count[%d], Near: %v},\n", s.first, s.last, variable, s.block, s.near)
 	}
 	b.WriteString("})\n}\n")
 	return os.WriteFile(after, b.Bytes(), 0o666)

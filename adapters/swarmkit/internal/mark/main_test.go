@@ -76,7 +76,7 @@ func TestEachEditMarksItsBlocks(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	row := regexp.MustCompile(`First: (\d+), Last: (\d+), Count: &\w+\.Count\[(\d+)\]`)
+	row := regexp.MustCompile(`First: (\d+), Last: (\d+), Count: &\w+\.Count\[(\d+)\], Near: false`)
 	for name, c := range cases {
 		var got []string
 		for _, m := range row.FindAllStringSubmatch(read(t, filepath.Join(head, name+".go")), -1) {
@@ -85,6 +85,9 @@ func TestEachEditMarksItsBlocks(t *testing.T) {
 		if slices.Sort(got); strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+	if text := read(t, filepath.Join(head, "case.go")); !regexp.MustCompile(`First: 5, .*\[0\], Near: true`).MatchString(text) {
+		t.Errorf("the start of the changed function is not marked as near:\n%s", text)
 	}
 	if read(t, filepath.Join(head, "ca", "server.go")) != original {
 		t.Error("a package that the adapter replaces was rewritten")
