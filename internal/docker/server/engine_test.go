@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	fuzz "github.com/google/gofuzz"
+	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client/pkg/versions"
@@ -140,6 +142,9 @@ type comparison struct {
 	random    *rand.Rand
 	fuzzer    *fuzz.Fuzzer
 	versions  []string
+	// old is for Docker 20.10, which is asked nothing that it answers otherwise than 29 does:
+	// it keeps a service's own list of networks, has no subpaths, and hardly checks a network.
+	old bool
 	// specs are the last that were accepted. A service is fresh until its first update.
 	specs map[string]string
 	fresh map[string]bool
@@ -219,7 +224,15 @@ func draw[T any](c *comparison) string {
 func (c *comparison) pick(values ...string) string { return values[c.random.Intn(len(values))] }
 
 func (c *comparison) service() {
-	body := draw[translate.ServiceSpec](c)
+	var d translate.ServiceSpec
+	c.fuzzer.Fuzz(&d)
+	if c.old {
+		d.Networks = nil
+		for _, m := range d.TaskTemplate.ContainerSpec.Mounts {
+			cmp.Or(m.VolumeOptions, &mount.VolumeOptions{}).Subpath = ""
+		}
+	}
+	body := inJSON(d)
 	name := fmt.Sprint(asObject(body)["Name"])
 	switch old, exists := c.specs[name]; {
 	case !exists || c.random.Intn(20) == 0:
@@ -302,7 +315,11 @@ func (c *comparison) other() {
 		filter := fmt.Sprintf(`{%q: [%q]}`, c.pick("name", "id", "label", "mode", "role", "driver", "scope", "bogus"), c.pick("a", "global", "worker"))
 		c.both("GET", "/"+c.pick("services", "nodes", "networks", "secrets", "configs")+"?filters="+url.QueryEscape(filter), "")
 	default:
-		c.both("POST", "/networks/create", draw[network.CreateRequest](c))
+		body := draw[network.CreateRequest](c)
+		if c.old {
+			body = fmt.Sprintf(`{"Name": %q, "Driver": "overlay", "CheckDuplicate": true}`, c.pick("net1", "net2"))
+		}
+		c.both("POST", "/networks/create", body)
 	}
 }
 
@@ -337,11 +354,12 @@ func TestTheSimulatorAnswersAsARealEngine(t *testing.T) {
 	c.versions = slices.DeleteFunc([]string{MinAPIVersion, "1.43", "1.44", "1.47", "1.52", newest}, func(v string) bool {
 		return versions.GreaterThan(v, newest)
 	})
+	c.old = newest == MinAPIVersion
 	require.True(t, c.both("POST", "/nodes/node1/update?version=NOW", `{"Role": "manager", "Availability": "drain"}`))
 	require.True(t, c.both("POST", "/networks/create", `{"Name": "base", "Driver": "overlay"}`))
 	require.True(t, c.both("POST", "/secrets/create", `{"Name": "key", "Data": "eA=="}`))
 	require.True(t, c.both("POST", "/configs/create", `{"Name": "site", "Data": "eA=="}`))
-	for c.count["requests"] < *engineRequests {
+	for c.count["requests"] < *engineRequests && c.count["differences"] < 20 {
 		[]func(){c.service, c.service, c.service, c.service, c.service, c.file, c.other, c.other}[random.Intn(8)]()
 	}
 	t.Log(c.count)
