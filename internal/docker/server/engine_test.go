@@ -75,7 +75,8 @@ func (s side) write(request, body string) (status int, answer string) {
 
 // shown is what both sides must say alike of every object of a kind.
 func (s side) shown(kind string) string {
-	text := s.get("/" + kind)
+	// Docker 20.10 lacks this field, which later ones show even if it is false.
+	text := strings.ReplaceAll(s.get("/"+kind), `,"NoNewPrivileges":false`, "")
 	for id, name := range s.names {
 		text = strings.ReplaceAll(text, id, idOf(name))
 	}

@@ -173,7 +173,7 @@ func TestAWaitForANodeStartsInDockersWords(t *testing.T) {
 func TestAWaitForRoomHasDockersWords(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--replicas-max-per-node 1":                  "no suitable node (max replicas per node limit exceed): 1 per node",
-		"--publish published=80,target=80,mode=host": "no suitable node (host-mode port already in use): host port 80/tcp",
+		"--publish published=80,target=80,mode=host": "no suitable node (host-mode port already in use on 2 nodes): 80/tcp",
 	} {
 		e := onReference(t)
 		e.do("service create web --replicas 3 " + flags)

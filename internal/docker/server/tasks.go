@@ -10,6 +10,7 @@ import (
 	"github.com/moby/moby/api/types/swarm"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
+	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -60,26 +61,32 @@ func whyRejected(t *spec.Task) string {
 
 // inSchedulersForm starts the cause of a wait just as Docker would, since scripts
 // look for that. What the model knows besides comes after it.
-func inSchedulersForm(cause string) string {
-	if strings.HasPrefix(cause, "host port ") {
-		return "no suitable node (host-mode port already in use): " + cause
-	}
-	clauses, ok := strings.CutPrefix(cause, "no suitable node: ")
-	if !ok {
-		return cause
+func inSchedulersForm(wait *model.Blocker) string {
+	switch {
+	case wait == nil:
+		return ""
+	case len(wait.Misfits) == 0:
+		return wait.Text
 	}
 	var reasons, details []string
-	for clause := range strings.SplitSeq(clauses, "; ") {
-		reason, detail, detailed := strings.Cut(clause, " (")
-		if strings.HasPrefix(reason, "max replicas per node") {
-			reason = "max replicas per node limit exceed"
+	for _, m := range wait.Misfits {
+		nodes := fmt.Sprint(m.Nodes, " nodes")
+		if m.Nodes == 1 {
+			nodes = "1 node"
 		}
-		reasons = append(reasons, reason)
-		if detailed {
-			details = append(details, strings.TrimSuffix(detail, ")"))
+		switch m.Kind {
+		case model.NotAvailable:
+			reasons = append(reasons, nodes+" "+string(m.Kind))
+		case model.AtCap:
+			reasons = append(reasons, "max replicas per node limit exceed")
+		default:
+			reasons = append(reasons, string(m.Kind)+" on "+nodes)
+		}
+		if m.Detail != "" {
+			details = append(details, m.Detail)
 		}
 	}
-	return fmt.Sprintf("no suitable node (%s): %s", strings.Join(reasons, "; "), strings.Join(details, "; "))
+	return strings.TrimSuffix(fmt.Sprintf("no suitable node (%s): %s", strings.Join(reasons, "; "), strings.Join(details, "; ")), ": ")
 }
 
 func (c *call) serviceOf(t *spec.Task) *spec.Service {

@@ -25,7 +25,7 @@ type journal struct {
 	names       *immutable.Map[name, spec.ID]
 	changes     []Change
 	changeCount int
-	waits       func() map[spec.Ref]string
+	waits       func() map[spec.Ref]*model.Blocker
 	gone        func(spec.Ref)
 	config      spec.ClusterConfig
 	demand      demand
@@ -194,10 +194,12 @@ func (j *journal) snapshot(state model.State, clock time.Duration) *Snapshot {
 	j.flush()
 	j.keepUp(clock)
 	if j.waits == nil {
-		j.waits = sync.OnceValue(func() map[spec.Ref]string {
-			causes := map[spec.Ref]string{}
-			for _, wait := range model.Waiting(state) {
-				causes[wait.Object] = wait.Cause
+		j.waits = sync.OnceValue(func() map[spec.Ref]*model.Blocker {
+			causes := map[spec.Ref]*model.Blocker{}
+			for _, owed := range model.Due(state) {
+				if owed.WaitsFor != nil {
+					causes[owed.Object] = owed.WaitsFor
+				}
 			}
 			return causes
 		})

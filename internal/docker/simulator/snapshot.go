@@ -24,7 +24,7 @@ type Snapshot struct {
 
 	entries *immutable.Map[spec.Ref, *entry]
 	names   *immutable.Map[name, spec.ID]
-	waits   func() map[spec.Ref]string
+	waits   func() map[spec.Ref]*model.Blocker
 	// changes are the latest of all changeCount.
 	changes     []Change
 	changeCount int
@@ -94,7 +94,7 @@ func (s *Snapshot) Named(kind spec.Kind, text string) (spec.Object, bool) {
 }
 
 // WhyWaiting is the cause that the model gives for an object's wait, if any.
-func (s *Snapshot) WhyWaiting(ref spec.Ref) string { return s.waits()[ref] }
+func (s *Snapshot) WhyWaiting(ref spec.Ref) *model.Blocker { return s.waits()[ref] }
 
 // Changes lists the changes after the first few, as far as they are still
 // known, and says how many there have been in all.

@@ -73,7 +73,7 @@ func (f *Facts) Observe(before *Knowledge, e *spec.Event) {
 		*f.Knowledge = Knowledge{Evidence: f.Evidence, PastUnknown: restored || f.SkipsStates()}
 		f.recheck.all = restored
 	case f.Commit.Source != evidence.NoCommit:
-		f.recheck.noteCommit(&f.Commit)
+		f.recheck.noteCommit(&f.Commit, f.Store)
 		// Within a commit, what ends makes room for what begins.
 		f.noteEndings()
 		f.noteWrites()

@@ -16,12 +16,22 @@ type recheck struct {
 	all      bool
 }
 
-func (r *recheck) noteCommit(c *evidence.Commit) {
+// noteCommit drops a service of which nothing is left, once there are plenty to
+// look at, so that a run that never converges does not grow.
+func (r *recheck) noteCommit(c *evidence.Commit, after *store.Store) {
+	const plenty = 1000
+	note := func(id spec.ServiceID) {
+		if after.Services.Has(id) || after.Slots.Has(id) || r.services.Len() < plenty {
+			r.services = r.services.Including(id)
+		} else {
+			r.services = r.services.Without(id)
+		}
+	}
 	for _, s := range c.Services {
-		r.services = r.services.Including(s.Latest().ID)
+		note(s.Latest().ID)
 	}
 	for _, t := range c.Tasks {
-		r.services = r.services.Including(t.Latest().Service)
+		note(t.Latest().Service)
 	}
 	r.all = r.all || c.ChangesAnyFit() || len(c.Volumes) > 0 ||
 		slices.ContainsFunc(c.Networks, func(n evidence.NetworkChange) bool { return n.New == nil })

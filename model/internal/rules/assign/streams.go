@@ -23,6 +23,8 @@ type streams struct {
 	touchedAll   tree.Set[spec.NodeID]
 	// entitled has, for each node, whatever something there has ever needed.
 	entitled tree.Map[spec.NodeID, tree.ByRef[struct{}]]
+	// deleted has the secrets and configs that have gone since the last settle.
+	deleted tree.ByRef[struct{}]
 	// values has the data that each secret was created with, where it is known.
 	values tree.Map[spec.SecretID, spec.Payload]
 	// letGo has the volumes that agents have said they unpublished.
@@ -180,6 +182,9 @@ func (ss *streams) noteShared(f *facts, e *store.Edit) {
 	for node := range ss.byNode.All {
 		ss.touchAll(node)
 	}
+	if e.Deleted() {
+		ss.deleted = ss.deleted.Including(e.Ref)
+	}
 	switch {
 	case e.New.Volume != nil:
 		for _, p := range e.New.Volume.Publications {
@@ -208,6 +213,20 @@ func (ss *streams) entitle(node spec.NodeID, needs []plans.Need) {
 		entitled = entitled.Including(n.Ref)
 	}
 	ss.entitled = ss.entitled.With(node, entitled)
+}
+
+// forgetDeleted keeps an endless run from growing. No test of a usual size gets
+// that far, so in those a node is entitled even to what is long gone.
+func (ss *streams) forgetDeleted() {
+	const plenty = 1000
+	for ref := range ss.deleted.All {
+		for node, entitled := range ss.entitled.All {
+			if entitled.Len() > plenty {
+				ss.entitled = ss.entitled.With(node, entitled.Without(ref))
+			}
+		}
+	}
+	ss.deleted = tree.ByRef[struct{}]{}
 }
 
 // askedSince is a time before which the system cannot have asked a driver for
@@ -243,6 +262,7 @@ func (ss *streams) noteSettled(f *facts) {
 	ss.opened, ss.touched, ss.settled = tree.Set[spec.NodeID]{}, tree.Set[spec.NodeID]{}, f.Tick
 	ss.touchedTasks, ss.touchedAll = nil, tree.Set[spec.NodeID]{}
 	if !f.RetryPending {
+		ss.forgetDeleted()
 		ss.letGo = tree.Map[spec.NodeID, tree.Set[spec.VolumeID]]{}
 	}
 }
