@@ -1,7 +1,10 @@
 package model
 
 import (
+	"time"
+
 	"github.com/swarmspec/swarmspec/model/internal/lifecycle"
+	"github.com/swarmspec/swarmspec/model/internal/terms"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -63,4 +66,33 @@ func DueFor(s State, refs []spec.Ref) (owed []Owed) {
 		owed = append(owed, l.Of(o)...)
 	}
 	return owed
+}
+
+// LongestPause is how long a correct control plane may leave a service and its tasks
+// unwritten, and still go on: the latest of their deadlines in [Due]. It is for those
+// who must wait for a real cluster, and leaves out the allocator's retries, which
+// they can prompt.
+func LongestPause(s State, id spec.ServiceID) (pause time.Duration) {
+	l := knowledgeOf(s).Ledger()
+	service := l.Service(id)
+	if service == nil {
+		return 0
+	}
+	// Due has an update's next move only where one state makes it sure.
+	if terms.InProgress(service) {
+		pause = l.Watch(terms.RolloutConfig(service))
+	}
+	owed := l.OfUpdate(service)
+	for _, t := range l.TasksOf(id) {
+		// Only a task that is held back, or is to be replaced, has a timer.
+		if t.Desired < spec.TaskRunning || t.State > spec.TaskPending {
+			owed = append(owed, l.Of(spec.Object{Task: t})...)
+		}
+	}
+	for _, o := range owed {
+		if o.WaitsFor == nil && o.Duty != ToServe {
+			pause = max(pause, o.Within)
+		}
+	}
+	return pause
 }

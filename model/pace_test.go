@@ -1,8 +1,8 @@
 package model_test
 
 import (
+	"fmt"
 	"math"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,7 +16,11 @@ func TestLongestPause(t *testing.T) {
 	const s = time.Second
 	type config = spec.UpdateConfig
 	task := func(desired spec.TaskState, delay *time.Duration) *spec.Task {
-		return &spec.Task{Desired: desired, Spec: &spec.TaskSpec{Restart: &spec.RestartPolicy{Delay: delay}}}
+		state := min(desired, spec.TaskRunning)
+		if desired == spec.TaskShutdown {
+			state = spec.TaskFailed
+		}
+		return &spec.Task{Service: "web", Slot: 1, Desired: desired, State: state, Spec: &spec.TaskSpec{Restart: &spec.RestartPolicy{Delay: delay}}}
 	}
 	for name, c := range map[string]struct {
 		state            spec.UpdateState
@@ -41,7 +45,15 @@ func TestLongestPause(t *testing.T) {
 			tasks: []*spec.Task{task(spec.TaskShutdown, new(120*s)), task(spec.TaskReady, new(s))}, want: 120 * s,
 		},
 	} {
-		service := &spec.Service{Update: c.state, Spec: spec.ServiceSpec{Update: c.update, Rollback: c.rollback}}
-		assert.Equal(t, c.want, model.LongestPause(service, slices.Values(c.tasks), c.defaults), name)
+		objects := []spec.Object{{Service: &spec.Service{
+			ID: "web", Update: c.state, Spec: spec.ServiceSpec{Mode: spec.Replicated, Replicas: 1, Update: c.update, Rollback: c.rollback},
+		}}}
+		for i, task := range c.tasks {
+			task.ID = spec.TaskID(fmt.Sprint(i))
+			objects[0].Service.Spec.Task = *task.Spec
+			objects = append(objects, spec.Object{Task: task})
+		}
+		audit := model.Judge(model.Observation{Hello: spec.Hello{Areas: spec.Areas(), Defaults: c.defaults}, Objects: objects})
+		assert.Equal(t, c.want, model.LongestPause(audit.State, "web"), name)
 	}
 }

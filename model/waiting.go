@@ -13,7 +13,7 @@ type Wait struct {
 	Cause string
 	// Kind and On say the same for programs. [Due] has the whole [Blocker].
 	Kind BlockerKind
-	On spec.Ref
+	On   spec.Ref
 }
 
 // Blocker is what something waits for. It has a Kind, the object On which it

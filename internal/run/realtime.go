@@ -160,7 +160,7 @@ func (r *Run) awaitConvergence() {
 func (r *Run) longestPause(c model.Cluster) time.Duration {
 	pause := shortWait
 	for s := range c.Services() {
-		pause = max(pause, model.LongestPause(s, c.TasksOf(s.ID), r.hello.Defaults))
+		pause = max(pause, model.LongestPause(r.judge.State, s.ID))
 	}
 	return pause
 }

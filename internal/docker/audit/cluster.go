@@ -37,7 +37,7 @@ type cluster struct {
 	tasks    map[spec.TaskID]*swarm.Task
 	services map[spec.ServiceID]*translate.Service
 	networks map[spec.NetworkID]*network.Inspect
-	// hostnames puts them for the IDs of nodes in the model's sentences.
+	// hostnames puts them for the IDs of nodes in the details of violations. It decides nothing.
 	hostnames *strings.Replacer
 
 	// The rest is set by judge.
@@ -51,6 +51,8 @@ type cluster struct {
 	roomMayComeFree bool
 	// explained has the cause of each wait: the model's, or one that it cannot see.
 	explained map[spec.Ref]string
+	// spent has the last task of each slot that its restart policy has given up.
+	spent map[spec.TaskID]bool
 	// accused has the services that a finding is about.
 	accused map[spec.ServiceID]bool
 	// leftovers are the violations that do no harm.
@@ -65,10 +67,10 @@ func newCluster(d *dump.Dump) *cluster {
 		dump: d, objects: withDefaults(d).Objects(new(translate.Translator)), gaps: d.Gaps(),
 		changed: map[spec.ID]bool{}, updated: map[spec.ID]time.Time{}, explained: map[spec.Ref]string{},
 		accused: map[spec.ServiceID]bool{}, ignored: map[spec.ID]bool{}, tight: map[spec.ID]bool{},
-		hasLeftover: map[spec.ID]bool{},
-		tasks:       map[spec.TaskID]*swarm.Task{},
-		services:    map[spec.ServiceID]*translate.Service{},
-		networks:    map[spec.NetworkID]*network.Inspect{},
+		hasLeftover: map[spec.ID]bool{}, spent: map[spec.TaskID]bool{},
+		tasks:    map[spec.TaskID]*swarm.Task{},
+		services: map[spec.ServiceID]*translate.Service{},
+		networks: map[spec.NetworkID]*network.Inspect{},
 	}
 	for _, id := range d.Changed {
 		c.changed[spec.ID(id)] = true

@@ -33,7 +33,11 @@ func (c *cluster) judge() {
 	}
 	c.findActivity()
 	for _, w := range model.Waiting(c.state) {
-		c.explained[w.Object] = c.hostnames.Replace(w.Cause)
+		if w.Kind == model.RestartsSpent {
+			c.spent[spec.TaskID(w.Object.ID)] = true
+		} else {
+			c.explained[w.Object] = w.Cause
+		}
 	}
 }
 

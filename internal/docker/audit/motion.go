@@ -56,7 +56,7 @@ func (c *cluster) findActivity() {
 	}
 	for s := range c.Services() {
 		a := c.activity[s.ID]
-		a.pause = model.LongestPause(s, c.TasksOf(s.ID), swarmKit.Defaults)
+		a.pause = model.LongestPause(c.state, s.ID)
 		c.activity[s.ID] = a
 	}
 }

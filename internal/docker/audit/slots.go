@@ -138,7 +138,7 @@ func (c *cluster) vacancyOf(s *spec.Service, tasks slot) vacancy {
 	switch {
 	case !wanted(t):
 		// A task that is rejected during its restart delay has no successor until that is over.
-		v := c.vacancyAfter(s, t)
+		v := c.vacancyAfter(s, tasks)
 		if v.outlook != finished && v.outlook != spent && c.loops(s, tasks, streak) {
 			return loop()
 		}
@@ -162,14 +162,18 @@ func (c *cluster) vacancyOf(s *spec.Service, tasks slot) vacancy {
 	return after(written, c.timeToStart(s, t), underWay, cause)
 }
 
+func (c *cluster) isSpent(tasks slot) bool {
+	return slices.ContainsFunc(tasks, func(t *spec.Task) bool { return c.spent[t.ID] })
+}
+
 // vacancyAfter is for a slot whose last task has no successor.
-func (c *cluster) vacancyAfter(s *spec.Service, t *spec.Task) vacancy {
-	givenUp := t.Desired > spec.TaskComplete
+func (c *cluster) vacancyAfter(s *spec.Service, tasks slot) vacancy {
+	t := tasks.current()
 	v := vacancy{underWay, c.updated[spec.ID(t.ID)], "no task follows one that " + c.ending(t).once}
 	switch policy := t.Spec.Restart; {
 	case t.State == spec.TaskComplete && (s.Spec.Mode.IsJob() || policy.Condition != spec.RestartAny):
 		v.outlook = finished
-	case givenUp && mayGiveUp(policy) && (t.Spec.Equal(&s.Spec.Task) || c.age(c.updated[spec.ID(s.ID)]) >= grace):
+	case c.isSpent(tasks) && (t.Spec.Equal(&s.Spec.Task) || c.age(c.updated[spec.ID(s.ID)]) >= grace):
 		v.outlook, v.cause = spent, "the restart policy allows no other task after one that "+c.ending(t).once
 	case c.age(later(v.since, c.updated[spec.ID(s.ID)])) >= grace:
 		v.outlook = overdue

@@ -82,10 +82,6 @@ func (c *cluster) loops(s *spec.Service, tasks slot, streak streak) bool {
 
 func failed(t *spec.Task) bool { return t.State == spec.TaskFailed || t.State == spec.TaskRejected }
 
-func mayGiveUp(p *spec.RestartPolicy) bool {
-	return p.Condition == spec.RestartNone || p.MaxAttempts > 0
-}
-
 // ending says how a task ended, after "a task" and after "its tasks keep".
 type ending struct{ once, repeated string }
 

@@ -99,10 +99,7 @@ func (l *waitList) add(ref spec.Ref, blocked bool, cause string) {
 }
 
 func (l *waitList) addTasks(s *spec.Service) {
-	slots := l.slotsOf(s)
-	filled := count(slots, func(tasks slot) bool { return wanted(tasks.current()) })
-	short := l.knows(spec.KindTask) && (s.Spec.Mode != spec.Replicated || uint64(filled) < s.Spec.Replicas)
-	for _, tasks := range slots {
+	for _, tasks := range l.slotsOf(s) {
 		for i, t := range tasks {
 			ref, age := taskRef(t.ID), l.age(l.updated[spec.ID(t.ID)])
 			switch {
@@ -112,7 +109,7 @@ func (l *waitList) addTasks(s *spec.Service) {
 				l.add(ref, passing, l.slowNode(t, age))
 			case t.Desired == spec.TaskReady && i > 0 && failed(tasks[i-1]):
 				l.add(ref, passing, "the restart delay runs, since the last task "+l.failure(tasks[i-1]))
-			case short && t == tasks.current() && failed(t) && t.Desired == spec.TaskShutdown && mayGiveUp(t.Spec.Restart):
+			case l.spent[t.ID] && l.knows(spec.KindTask):
 				l.add(ref, blocked, "the restart policy allows no other, after it "+l.failure(t))
 			}
 		}
