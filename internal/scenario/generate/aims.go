@@ -190,6 +190,9 @@ func (g *Generator) drawTraits(wanted areas) {
 	if !scenario.HasNodes(hello) {
 		g.traits.remove(nodeLoss, streamLoss, volumes)
 	}
+	if g.has(stopGraces) {
+		g.traits.add(slowAgents)
+	}
 	if !g.has(replicas) {
 		g.traits.remove(scaling, globals, manySlots, reports, slowAgents, badImages, restartPolicies)
 	}

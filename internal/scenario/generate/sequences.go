@@ -17,6 +17,7 @@ var (
 	endings         = []sort{rest, report, again, rest | leadership | nodeChange, rest, report, rest}
 	attemptsCounted = []sort{rest, failure, rest, rollout | leadership | nodeChange, rest, failure, rest}
 	rolloutWatched  = []sort{rest, rollout, moment, failure, rest}
+	slowRollout     = []sort{rest, instruction, rollout, pause, pause, rest}
 	rollbackWatched = []sort{rest, rollout, rest, undo, pause | report, rest}
 	nodeTrouble     = []sort{rest, nodeChange, rest, nodeChange | release}
 )

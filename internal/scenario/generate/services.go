@@ -79,7 +79,7 @@ var parts = []part{
 	{anyOf{genericResources}, 7, 7, nodeTrouble, (*Generator).reserveGeneric},
 	{anyOf{plugins}, 7, 6, nodeTrouble, (*Generator).needPlugin},
 	{anyOf{settingChanges}, 2, 1, nil, (*Generator).logDriver},
-	{anyOf{stopGraces}, 3, 6, rolloutWatched, (*Generator).stopGrace},
+	{anyOf{stopGraces}, 3, 6, slowRollout, (*Generator).stopGrace},
 	{anyOf{mounts}, 8, 7, nodeTrouble, (*Generator).addMounts},
 	{anyOf{mounts}, 5, 0, nil, (*Generator).dropMount},
 	{anyOf{emptyBlocks}, 5, 3, holdings, (*Generator).blankBlock},
