@@ -85,6 +85,10 @@ var addrClauses = clauses{
 			}
 			h.subnets("back", "10.1.0.0/16")
 		}},
+		{"a range on the earlier subnet is no excuse", func(h *history) {
+			h.network("front", "10.1.0.0/24,range=10.1.0.0/28")
+			h.network("back", pick(h, "10.1.0.0/24", "10.2.0.0/24"))
+		}},
 		{"a network's own subnets do not overlap", func(h *history) {
 			h.network("front", pick(h, "10.1.0.0/24 10.1.0.128/25", "10.1.0.0/25 10.1.0.128/25"))
 		}},
@@ -107,6 +111,36 @@ var addrClauses = clauses{
 		{"an IPv6 subnet is honoured too", subnetsFor("fd00:1::/64", "fd00:2::/64", "fd00:1::/64")},
 		{"any other subnet lies in the pool", subnetsFor("", "10.0.2.0/24", "10.0.1.0/24")},
 		{"a subnet of the pool has the pool's size", subnetsFor("", "10.0.0.0/25", "10.0.0.0/24")},
+	},
+	spec.RuleAddrRangeOverlap: {
+		{"a subnet with a range overlaps no other", func(h *history) {
+			h.network("front", "10.1.0.0/24")
+			h.network("back", pick(h, "10.1.0.0/24,range=10.1.0.0/28", "10.2.0.0/24,range=10.2.0.0/28"))
+		}},
+		{"nor one of its own network", func(h *history) {
+			h.network("front", "10.1.0.0/24 "+pick(h, "10.1.0.128/25,range=10.1.0.128/28", "10.2.0.0/24,range=10.2.0.0/28"))
+		}},
+		{"of two that come together, either may have come last", func(h *history) {
+			ranged := pick(h, "10.1.0.0/24,range=10.1.0.0/28", "10.2.0.0/24,range=10.2.0.0/28")
+			h.accept(newNetwork("back", ranged))
+			h.accept(newNetwork("front", "10.1.0.0/24"))
+			h.together(func() {
+				h.subnets("back", ranged)
+				h.subnets("front", "10.1.0.0/24")
+			})
+		}},
+	},
+	spec.RuleAddrNodeRetry: {
+		{"a node that found the ingress network full gets an address that is freed", func(h *history) {
+			h.network("ingress", "10.255.0.0/30")
+			h.join("n1", "n2")
+			h.attach("n1", "ingress=10.255.0.2")
+			h.converge()
+			if h.errs() {
+				h.remove("node:n1")
+			}
+			h.converge()
+		}},
 	},
 	spec.RuleAddrSubnetReuse: {
 		{"a subnet is given out again only once the tasks in it have ended", func(h *history) {
@@ -308,6 +342,19 @@ var addrClauses = clauses{
 			h.network("ingress", pick(h, "10.255.0.0/29", "10.255.0.0/30"))
 			h.join("n1", "n2")
 			h.attach("n1", "ingress=10.255.0.2")
+			h.converge()
+		}},
+		{"a full ingress network is no excuse on the next one", func(h *history) {
+			h.network("ingress", "10.255.0.0/30")
+			h.join("n1", "n2")
+			h.attach("n1", "ingress=10.255.0.2")
+			h.converge()
+			h.remove("network:ingress")
+			h.network("ingress2", "10.254.0.0/24")
+			h.attach("n1", "ingress2=10.254.0.2")
+			if !h.errs() {
+				h.attach("n2", "ingress2=10.254.0.3")
+			}
 			h.converge()
 		}},
 		{"a node has only one address on a network", func(h *history) {

@@ -121,6 +121,12 @@ var refusals = []struct {
 		{"a config of 1000 KiB", func(h *history) spec.Request { return newConfig("site", pick(h, 1000*kib, 1000*kib-1)) }},
 	}},
 	{spec.RuleAPIUnservable, whicheverCode, []refusal{
+		{"a second ingress network by the old name and label", func(h *history) spec.Request {
+			h.accept(newNetwork("ingress2", ""))
+			old := newNetwork(spec.LegacyIngressName, "")
+			old.Network.Ingress, old.Network.Labels = false, map[string]string{pick(h, spec.LegacyIngressLabel, "tier"): ""}
+			return old
+		}},
 		{"a published port over 65535", serviceWith(publish("65536:80"), publish("65535:80"))},
 		{"a target port over 65535", serviceWith(publish(":65536"), publish(":65535"))},
 		{"an unknown protocol", serviceWith(publish(":80/3"), publish(":80/sctp"))},

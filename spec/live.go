@@ -14,10 +14,12 @@ type Live struct {
 const (
 	cannotBeSlow = "on a real cluster that cannot be told from a slow machine or a stopped daemon"
 	agentsUnseen = "the Engine API does not show what agents are sent, or say"
+	nodesUnseen  = "the Engine API does not show node attachments"
 )
 
 var unseenWhenLive = map[RuleID]string{
-	RuleAddrNodes:      "the Engine API does not show node attachments",
+	RuleAddrNodes:      nodesUnseen,
+	RuleAddrNodeRetry:  nodesUnseen,
 	RuleAddrRequested:  "the Engine API neither sends a requested address nor shows a task's aliases",
 	RuleTasksReported:  agentsUnseen,
 	RuleSystemAlive:    cannotBeSlow,

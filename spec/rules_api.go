@@ -46,9 +46,9 @@ var apiRules = []Rule{
 	},
 	{
 		ID: RuleAPIUnservable, Level: Should, When: []Moment{OnReply, OnCommit},
-		Text: "A spec that can never be served is refused: a port over 65535, an unknown protocol, an " +
-			"unknown network, a resource reference to nothing, rollback settings that would be " +
-			"invalid as update settings.",
+		Text: "A spec that can never be served is refused: a port over 65535, an unknown protocol, an unknown " +
+			"network, a resource reference to nothing, rollback settings that would be invalid as update " +
+			"settings, a second ingress network that only the name and label of old clusters mark as one.",
 		Open:   "Any code will do.",
 		Source: "Nobody promises it, and SwarmKit accepts such specs.",
 	},
@@ -57,7 +57,8 @@ var apiRules = []Rule{
 		Text: "A request that no rule (should included) refuses is accepted, unless its commit was made " +
 			"to fail or it passes a limit that the target declares. Two dynamic ports, one number on " +
 			"tcp and udp, and one host port on two services are all fine.",
-		Source: "Only SwarmKit's behaviour: its control API.",
+		Source: "Only SwarmKit's behaviour: its control API. It is plainly needed, or a system could pass by " +
+			"refusing everything.",
 		Exemptions: []Exemption{
 			{"commit-failed", "A commit was made to fail during the call, and may have been its own."},
 			{"unseen-work", "Without a log, loops may have given a reason since the last snapshot."},
@@ -65,13 +66,15 @@ var apiRules = []Rule{
 	},
 	{
 		ID: RuleAPINames, Level: Must, When: []Moment{OnReply, OnCommit},
-		Text:   "Names are unique per kind, ignoring case: AlreadyExists.",
-		Source: "Only SwarmKit's behaviour: its store.",
+		Text: "Names are unique per kind, ignoring case: AlreadyExists.",
+		Source: "Only SwarmKit's behaviour: its store. It is plainly needed, since users and DNS find objects by " +
+			"name.",
 	},
 	{
 		ID: RuleAPINotFound, Level: Must, When: []Moment{OnReply, OnCommit},
-		Text:   "Reading, updating or removing what does not exist: NotFound.",
-		Source: "SwarmKit's control.proto, and the comments of its control API.",
+		Text: "Reading, updating or removing what does not exist: NotFound.",
+		Source: "SwarmKit's control.proto for secrets and configs, and the comments of its control API for the " +
+			"rest.",
 	},
 	{
 		ID: RuleAPIVersion, Level: Must, When: []Moment{OnReply, OnCommit},
@@ -85,15 +88,17 @@ var apiRules = []Rule{
 		ID: RuleAPIImmutable, Level: Must, When: []Moment{OnReply, OnCommit},
 		Text: "Renaming a service, changing its mode, or changing the legacy network list while the " +
 			"task spec's stays: Unimplemented.",
-		Source: "Only SwarmKit's behaviour: its control API.",
+		Source: "Only SwarmKit's behaviour: its control API. A refusal is plainly needed, since tasks that exist " +
+			"would keep the old name, mode or networks.",
 	},
 	{
 		ID: RuleAPIPortConflict, Level: Must, When: []Moment{OnReply, OnCommit},
 		Text: "InvalidArgument for a named port that another service has in its spec or endpoint " +
 			"throughout the call, unless both are host mode. An update that leaves the endpoint spec " +
 			"as it is need not be checked.",
-		Open:   "The check need not be atomic with the write; see api.port-conflict-atomic.",
-		Source: "Only SwarmKit's behaviour: its control API.",
+		Open: "The check need not be atomic with the write; see api.port-conflict-atomic.",
+		Source: "Only SwarmKit's behaviour: its control API. It is plainly needed, since a port can lead to one " +
+			"service alone.",
 	},
 	{
 		ID: RuleAPIPortConflictAtomic, Level: Should, When: []Moment{OnCommit},
@@ -104,10 +109,10 @@ var apiRules = []Rule{
 	{
 		ID: RuleAPIIngress, Level: Must, When: []Moment{OnReply, OnCommit},
 		NeedsAreas: []Area{AreaAddr},
-		Text: "A second ingress network: AlreadyExists. An ingress port without an ingress network, or " +
-			"removing that network while a spec needs it: FailedPrecondition.",
-		Source: "Docker's docs: Manage swarm service networks, on the ingress network. The codes are only SwarmKit's " +
-			"behaviour.",
+		Text: "A second network with the ingress flag: AlreadyExists. An ingress port without an ingress network, " +
+			"or removing that network while a spec needs it: FailedPrecondition.",
+		Source: "Docker's docs: Manage swarm service networks, on a second ingress network and on removal. " +
+			"Refusing a port that nothing can route is plainly needed. The codes are only SwarmKit's behaviour.",
 	},
 	{
 		ID: RuleAPIInUse, Level: Must, When: []Moment{OnReply, OnCommit},
@@ -119,15 +124,18 @@ var apiRules = []Rule{
 		Open: "A node that is neither ready nor down, and a network on which a live task merely has an " +
 			"address, may be refused or removed. " +
 			"What is gone but still named may be refused as in use, or as not found.",
-		Source: "Docker's docs: docker network rm, docker node rm, Cluster Volumes, and the page on secrets. The codes " +
-			"are only SwarmKit's behaviour.",
+		Source: "Docker's docs: docker network rm, docker node rm, Cluster Volumes, and the pages on secrets and " +
+			"configs. They speak of connected containers and running services. That a spec is enough is plainly " +
+			"needed for its next task. The codes are only SwarmKit's behaviour.",
 	},
 	{
 		ID: RuleAPIUpdateEffect, Level: Must, When: []Moment{OnReply, OnCommit}, Basic: true,
 		Text: "An accepted update stores the spec as sent, keeps the old one as previous and clears the " +
 			"update status. A requested rollback swaps the two and sets rollback-started; with no " +
 			"previous spec, FailedPrecondition.",
-		Source: "SwarmKit's objects.proto: Service. Its design/orchestrators.md, on the update supervisor.",
+		Source: "SwarmKit's objects.proto: Service. Its design/orchestrators.md, on clearing the status. Docker's " +
+			"docs: Deploy services to a swarm, on rolling back. That a rollback keeps the spec it replaces is " +
+			"only SwarmKit's behaviour.",
 	},
 	{
 		ID: RuleAPIRollbackChecked, Level: Should, When: []Moment{OnReply, OnCommit},
@@ -151,7 +159,8 @@ var apiRules = []Rule{
 		Needs: []Ability{Concurrent},
 		Text: "Control calls can be put in one order that agrees with real time and with the must rules " +
 			"above. Overlapping calls that name one port may both be accepted.",
-		Source: "SwarmKit's design/store.md, on transactions.",
+		Source: "SwarmKit's design/store.md promises atomic transactions, one at a time, but not that a call is " +
+			"one transaction. That is plainly needed, or two clients could together break the rules above.",
 	},
 	{
 		ID: RuleAPIFilter, Level: Must, When: []Moment{OnReply},

@@ -13,15 +13,17 @@ const (
 var jobsRules = []Rule{
 	{
 		ID: RuleJobsConcurrency, Level: Must, When: []Moment{OnCommit},
-		Text:   "A run has no more live, unended tasks than the job allows at once, and in a slot, or on a node of a global job, only one.",
-		Source: "Docker's docs: docker service create, --max-concurrent. SwarmKit's specs.proto: ReplicatedJob.",
+		Text: "A run has no more live, unended tasks than the job allows at once, and in a slot, or on a node of a global job, only one.",
+		Source: "Docker's docs: docker service create, --max-concurrent and global jobs. SwarmKit's specs.proto: " +
+			"ReplicatedJob. One task in a slot is plainly needed, or one completion is worked on twice.",
 	},
 	{
 		ID: RuleJobsOnce, Level: Must, When: []Moment{OnCommit},
 		Text: "A slot that has completed gets no other task in that run, and completed and working tasks " +
 			"never exceed the completions. That holds across a leader change, and after the completed " +
 			"task is trimmed from the history or its node is removed.",
-		Source: "Docker's docs: docker service create, on running as a job.",
+		Source: "Docker's docs: docker service create, on running as a job, by which a completed task is not run " +
+			"again. It makes no exception for a new leader, trimmed history or a removed node.",
 		Exemptions: []Exemption{
 			{"completed-when-given-up", "The task completed after it was told to stop or had lost its node, or a global job's node was removed and joined again."},
 		},
@@ -30,7 +32,9 @@ var jobsRules = []Rule{
 		ID: RuleJobsRestart, Level: Must, When: []Moment{OnCommit},
 		Text: "A task that fails is followed by another only if its restart policy allows, where any means " +
 			"on-failure. A slot that is spent stays so, and is not made up for in another.",
-		Source: "Docker's docs: docker service create, on running as a job and --restart-condition.",
+		Source: "Docker's docs: docker service create, on running as a job, says that any means on-failure. " +
+			"SwarmKit's types.proto: RestartPolicy gives up on an instance after its attempts. No page says that " +
+			"a spent slot is not made up for. That is plainly needed, or the policy would limit nothing.",
 		Exemptions: []Exemption{
 			{"attempts-unknown", "The policy has a window, or an earlier task lost its node or was told to stop, which may or may not count as an attempt."},
 		},
@@ -57,7 +61,9 @@ var jobsRules = []Rule{
 	},
 	{
 		ID: RuleJobsRerun, Level: Must, When: []Moment{OnCommit, OnConverged},
-		Text:   "Each update or rollback of a job raises its iteration, and nothing else does. The unended tasks of earlier runs are told to stop.",
-		Source: "Docker's docs: docker service update, on updating jobs. SwarmKit's types.proto: JobStatus.",
+		Text: "Each update or rollback of a job raises its iteration, and nothing else does. The unended tasks of earlier runs are told to stop.",
+		Source: "Docker's docs: docker service update, on updating jobs. SwarmKit's types.proto: JobStatus, by " +
+			"which the iteration counts the runs. The docs say that a job cannot be rolled back. SwarmKit accepts " +
+			"a rollback, and treats it as an update.",
 	},
 }

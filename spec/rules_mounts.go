@@ -38,14 +38,16 @@ var mountsRules = []Rule{
 		Text: "A live task with mounts is assigned if a node that it fits can have a volume for each.",
 		Open: "It may wait while the volume is being withdrawn from that node, or is for one node and " +
 			"still published on another.",
-		Source: clusterVolumesPage,
+		Source: "Docker's docs: Cluster Volumes says that tasks go where their volumes are available. That they " +
+			"do not wait needlessly is SwarmKit's design/scheduler.md.",
 	},
 	{
 		ID: RuleMountsPublished, Level: Must, When: []Moment{OnMessage, OnCommit, OnConverged},
 		Text: "Before a task is sent to its node, each of its volumes has a publication there, and the " +
 			"control plane does not withdraw that while the task is unended.",
-		Open:   "The publication may still be pending when the task is sent: the agent waits for it.",
-		Source: "SwarmKit's types.proto: VolumePublishStatus.",
+		Open: "The publication may still be pending when the task is sent: the agent waits for it.",
+		Source: "SwarmKit's types.proto: VolumePublishStatus names the states of a publication, but not when a " +
+			"task needs one. That is plainly needed: a node can mount only what is published there.",
 		Exemptions: []Exemption{
 			{"controller-overruled", "The volume controller withdrew a publication that the control plane had not given up."},
 			{"controller-writes", "The volume controller is writing the volume, so the withdrawal may be its own."},
@@ -54,8 +56,9 @@ var mountsRules = []Rule{
 	},
 	{
 		ID: RuleMountsWithdrawn, Level: Must, When: []Moment{OnConverged},
-		Text:       "A volume does not stay published on a node where no unended task uses it.",
-		Source:     "SwarmKit's types.proto: VolumePublishStatus.",
+		Text: "A volume does not stay published on a node where no unended task uses it.",
+		Source: "Only SwarmKit's behaviour: its scheduler. It is plainly needed, since a volume that stays " +
+			"published cannot be removed without force, nor move if it is for one node.",
 		Exemptions: []Exemption{{"never-used", "The volume controller published it there unasked, and no task has used it."}},
 	},
 	{

@@ -37,8 +37,9 @@ var placementRules = []Rule{
 		ID: RulePlacementCapacity, Level: Must, When: []Moment{OnCommit, OnConverged},
 		Text: "The live, unended tasks of a ready, active node reserve no more CPU and memory than it has. " +
 			"A node that joins again with less loses some of them.",
-		Open:       "Which ones it loses. A task that was told to stop may or may not count.",
-		Source:     "Docker's docs: docker service create, --reserve-memory. For a node that shrinks, only SwarmKit's behaviour.",
+		Open: "Which ones it loses. A task that was told to stop may or may not count.",
+		Source: "Docker's docs: docker service create, --reserve-memory. For a node that shrinks, the comment of " +
+			"SwarmKit's constraint enforcer.",
 		Exemptions: []Exemption{nodeWasOtherwise},
 	},
 	{
@@ -51,8 +52,9 @@ var placementRules = []Rule{
 		ID: RulePlacementEvicted, Level: Must, When: []Moment{OnConverged},
 		Text: "No live task stays on a ready, active node that meets neither its own constraints nor its " +
 			"service's. Its restart policy says whether it is replaced.",
-		Open:   "A paused node may keep it.",
-		Source: "Only SwarmKit's behaviour: its constraint enforcer.",
+		Open: "A paused node may keep it.",
+		Source: "SwarmKit's constraint enforcer, whose comment says that it stops tasks that no longer meet their " +
+			"constraints. No page says so.",
 		Exemptions: []Exemption{
 			{"update-stuck", "The service's placement has changed, so it may be for the update to replace the task, and that is paused or waits."},
 		},
@@ -63,7 +65,9 @@ var placementRules = []Rule{
 		Text: "The control plane itself rejects a task only if its node is lost, no longer suits it or has " +
 			"too little for its tasks, or if its volume is drained or gone. It never rejects a job's " +
 			"completed task.",
-		Source:     "Only SwarmKit's behaviour: its constraint and volume enforcers.",
+		Source: "Only SwarmKit's behaviour. The comments of its constraint and volume enforcers say when they " +
+			"stop a task, and not that they stop no other. That is plainly needed: any other rejection is an " +
+			"outage, or runs a job's work twice.",
 		Exemptions: []Exemption{nodeWasOtherwise},
 	},
 	{
@@ -83,7 +87,8 @@ var placementRules = []Rule{
 		Needs: []Ability{Log}, NeedsAreas: []Area{AreaUpdate},
 		Text: "A change of placement alone replaces no task whose node still suits it. That it replaces " +
 			"those whose node fails the new constraints is left to update.finishes.",
-		Source: "Only SwarmKit's behaviour: its updater.",
+		Source: "Docker's docs: docker service update, by which tasks are normally replaced only if the change " +
+			"needs that to take effect. Which placements do is only SwarmKit's behaviour: its updater.",
 		Exemptions: []Exemption{
 			{"arguable-difference", "The task has no node yet, its node is paused or of another platform, or the cap changed."},
 			olderState,

@@ -17,14 +17,15 @@ var portsRules = []Rule{
 		ID: RulePortsUnique, Level: Must, When: []Moment{OnCommit},
 		NeedsFeatures: []Feature{FeatureIngressPorts},
 		Text:          "An ingress (protocol, published port) stands once across all endpoints.",
-		Source:        "Only SwarmKit's behaviour: its port allocator.",
+		Source: "Only SwarmKit's behaviour: its port allocator. It is plainly needed, since a port can lead to " +
+			"one service alone.",
 	},
 	{
 		ID: RulePortsRange, Level: Must, When: []Moment{OnCommit},
 		NeedsFeatures: []Feature{FeatureIngressPorts},
 		Text: "A newly chosen number lies in the dynamic range, 30000-32767. An entry that turns from " +
 			"named to dynamic may keep its number.",
-		Source: "Only SwarmKit's behaviour: its port allocator.",
+		Source: "Docker's docs: Swarm mode key concepts, on load balancing.",
 		Exemptions: []Exemption{
 			{"older-spec", "An older spec named the number, and a loop may still be acting on it."},
 		},
@@ -53,7 +54,8 @@ var portsRules = []Rule{
 		Text: "While the number of ports stays the same, an entry that has been dynamic in every spec " +
 			"since it got its number keeps it, also across a leader change. Named entries are matched " +
 			"first, and may take it. Entries with one key are interchangeable.",
-		Source: "Only SwarmKit's behaviour: its port allocator, whose comments call this sticky allocation.",
+		Source: "Only SwarmKit's behaviour: its port allocator, whose comments call this sticky allocation. It is " +
+			"plainly needed, since clients outside the swarm go on using the number.",
 		Exemptions: []Exemption{
 			{"not-promised", "A number is protected from the first rest at which the endpoint matches the " +
 				"spec, or at once if the service has had one spec since the last. It is not if it was once named, " +
@@ -82,7 +84,8 @@ var portsRules = []Rule{
 		Text:          "A port that no endpoint lists and no spec names can be had.",
 		Open: "The probe asks for up to 128 free ports: those that were once in use, and their " +
 			"neighbours in the dynamic range.",
-		Source: "SwarmKit's types.proto: PortConfig, by which an available port is assigned.",
+		Source: "SwarmKit's types.proto: PortConfig, by which an available port is assigned. Docker's docs: Swarm " +
+			"mode key concepts, by which any unused port can be named.",
 		Exemptions: []Exemption{
 			{"address-leaked", "The probe needs an address too, and addr.no-leak has found one missing."},
 		},

@@ -49,7 +49,7 @@ var slotsRules = []Rule{
 		},
 	},
 	{
-		ID: RuleSlotsLowest, Level: Must, When: []Moment{OnLoneChange},
+		ID: RuleSlotsLowest, Level: Should, When: []Moment{OnLoneChange},
 		Needs: []Ability{Log},
 		Text:  "Scale-up takes the lowest numbers, from 1, that are not filled.",
 		Open: "The rules on scaling depend on no timer, so they are judged after one change to a " +
@@ -60,14 +60,15 @@ var slotsRules = []Rule{
 		},
 	},
 	{
-		ID: RuleSlotsBalance, Level: Must, When: []Moment{OnLoneChange},
+		ID: RuleSlotsBalance, Level: Should, When: []Moment{OnLoneChange},
 		Needs: []Ability{Log},
 		Text: "Scale-down first drops slots with no node or several live tasks, then from the nodes " +
 			"with most copies: no dropped slot's node ends two or more copies below another's. A " +
 			"filled slot with no live task counts on its last task's node.",
 		Open: "A victim is seen by its desired state remove, or by its deletion. A system that stops " +
 			"victims in another way is not judged.",
-		Source: "SwarmKit's design/orchestrators.md, on the replicated orchestrator.",
+		Source: "SwarmKit's design/orchestrators.md says that scale-down attempts to take from the nodes with " +
+			"most copies. That slots with no node or several live tasks go first is only its behaviour.",
 		Exemptions: []Exemption{
 			{"slot-may-be-spent", "The model cannot tell whether a slot without a live task is spent, and so " +
 				"still filled."},
@@ -77,7 +78,7 @@ var slotsRules = []Rule{
 		ID: RuleSlotsPreferRunning, Level: Should, When: []Moment{OnLoneChange},
 		Needs:  []Ability{Log},
 		Text:   "Where balance leaves a choice, it drops a slot that is not running before one that is.",
-		Source: "SwarmKit's design/orchestrators.md, on the replicated orchestrator.",
+		Source: "SwarmKit's design/orchestrators.md, on the replicated orchestrator, for a tie between nodes.",
 		Exemptions: []Exemption{
 			{"slot-may-be-spent", "The model cannot tell whether a slot without a live task is spent, and so " +
 				"still filled."},
@@ -118,7 +119,9 @@ var slotsRules = []Rule{
 			"attempts + 1 where that is set); an emptied slot keeps none, but on nodes that are down.",
 		Open: "Where the service and a slot's tasks differ in their attempts, the highest limit counts. " +
 			"A slot is held to a lower limit of the cluster only from its next task on.",
-		Source: "SwarmKit's design/orchestrators.md, on the task reaper. For max attempts, only its behaviour.",
+		Source: "SwarmKit's design/orchestrators.md has the reaper trim a slot only after a task is made there, " +
+			"and counts old tasks alone. Its design/task_model.md keeps no task that scale-down removed. The " +
+			"default, that the live task counts, and max attempts are only its behaviour.",
 		Exemptions: []Exemption{
 			{"node-away", "The tasks are on a node that is down or not heard from, which cannot say that they " +
 				"have stopped."},
@@ -129,8 +132,9 @@ var slotsRules = []Rule{
 		Needs: []Ability{Log},
 		Text: "A slot with a live task loses an ended one only if it has more than its history limit, " +
 			"and does not lose the one that has just ended while an earlier one stays.",
-		Open:   "Where the cluster's limit and those of max attempts differ, the lowest counts.",
-		Source: "SwarmKit's design/orchestrators.md, on the task reaper.",
+		Open: "Where the cluster's limit and those of max attempts differ, the lowest counts.",
+		Source: "SwarmKit's design/orchestrators.md, by which the task reaper trims what exceeds the limit, and " +
+			"prefers the oldest.",
 		Exemptions: []Exemption{
 			{"may-be-emptied", "The slot has been emptied, or a loop may take it for emptied or go by an older spec."},
 			{"start-first", "The service has had a start-first order, under which the task that was made " +

@@ -29,7 +29,9 @@ var tasksRules = []Rule{
 		ID: RuleTasksMonotonic, Level: Must, When: []Moment{OnReply, OnCommit},
 		Text: "Desired and observed states never go back. A task's spec, service, slot and node, once " +
 			"set, never change. A report from another node is refused.",
-		Source: "SwarmKit's design/task_model.md. For desired states and another node's reports, only its behaviour.",
+		Source: "SwarmKit's design/task_model.md. Desired states and another node's reports are only its " +
+			"behaviour, and plainly needed: a task that was told to stop must not start again, nor one node end " +
+			"another's.",
 	},
 	{
 		ID: RuleTasksCause, Level: Must, When: []Moment{OnCommit},
@@ -40,8 +42,8 @@ var tasksRules = []Rule{
 			"marked as running only on its agent's word. A paused update is no cause.",
 		Open: "A cause that held in any state since the last rest counts. Where another rule objects to the same " +
 			"commit, only that one is reported.",
-		Source: "SwarmKit's design/orchestrators.md and design/task_model.md list these causes. That there are no others " +
-			"is plainly needed: any other stop is an outage.",
+		Source: "SwarmKit's design/orchestrators.md and design/task_model.md name most of these causes. That " +
+			"there are no others is plainly needed: any other stop is an outage.",
 	},
 	{
 		ID: RuleTasksDeadline, Level: Should, When: []Moment{OnCommit},
@@ -56,7 +58,8 @@ var tasksRules = []Rule{
 		ID: RuleTasksReported, Level: Must, When: []Moment{OnSettled},
 		Text: "A task is in the state of its agent's last accepted report, or a later one, unless it had " +
 			"already ended.",
-		Source: "SwarmKit's dispatcher.proto: UpdateTaskStatus.",
+		Source: "SwarmKit's dispatcher.proto: UpdateTaskStatus. Its design/task_model.md, by which a task's " +
+			"status is what its agent reports.",
 		Exemptions: []Exemption{
 			{"report-lost", "A report may be lost with the leader, with a node, or with a failed commit: an " +
 				"agent would repeat it."},
@@ -66,8 +69,8 @@ var tasksRules = []Rule{
 		ID: RuleTasksScheduled, Level: Must, When: []Moment{OnCommit, OnConverged},
 		Text: "A live pending task is assigned if a node is ready, active and free of its named host " +
 			"ports, and only to such a node. No live task stays on a node that is drained, down or gone.",
-		Source: "SwarmKit's design/scheduler.md, on filtering. Docker's docs: Deploy services to a swarm, on ports in " +
-			"host mode.",
+		Source: "SwarmKit's design/scheduler.md, on filtering, and design/orchestrators.md, on node events. " +
+			"Docker's docs: Deploy services to a swarm, on ports in host mode.",
 		Exemptions: []Exemption{
 			{"node-changed", "The node has changed since the last rest, and a loop may take it for what it " +
 				"was."},

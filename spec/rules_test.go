@@ -28,6 +28,9 @@ func TestEveryRuleSaysWhoPromisesIt(t *testing.T) {
 	for _, rule := range spec.Rules() {
 		assert.Regexp(t, `^(Docker's docs|SwarmKit's |Only SwarmKit's behaviour|Nobody promises it|The protocol of swarmspec)`, rule.Source, rule.ID)
 		assert.False(t, rule.Level == spec.Must && strings.HasPrefix(rule.Source, "Nobody"), "%s is a must", rule.ID)
+		if rule.Level == spec.Must && strings.HasPrefix(rule.Source, "Only") {
+			assert.Contains(t, rule.Source, "plainly needed", "%s is a must that no page promises", rule.ID)
+		}
 	}
 }
 

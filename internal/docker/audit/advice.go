@@ -46,6 +46,7 @@ var remedies = []remedy{
 	{spec.RuleAddrUnique, nil, []string{undoUpdates, leaveNetwork, newLeader, joinNetwork}},
 	{spec.RulePortsUnique, nil, []string{undoUpdates, dropPorts, newLeader, addPorts}},
 	{spec.RuleAddrSubnets, nil, []string{newSubnet, moveServices, dropNetwork}},
+	{spec.RuleAddrRangeOverlap, nil, []string{newSubnet, moveServices, dropNetwork}},
 	{spec.RuleAddrProgress, hasDroppedNetwork, []string{lookAgain, replaceTasks}},
 	{spec.RuleAddrProgress, is(spec.KindNetwork), []string{readLog, makeRoom, newLeader}},
 	{spec.RuleAddrProgress, nil, []string{readLog, lookAgain, newLeader}},

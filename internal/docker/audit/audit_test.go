@@ -91,8 +91,8 @@ func TestDumpsOfRealSwarms(t *testing.T) {
 		"renamed-ingress-29": {report.Pass, nil},
 		"duplicate-port":     {report.Fail, []string{`^ports.unique, certain: .*30000/tcp`, `^service web: network full has 0 of 1`}},
 		"duplicate-vip":      {report.Fail, []string{`^addr.unique, certain: .*10.1.0.2`, `^service web: network full has 0 of 1`}},
-		"overlapping-subnets": {report.Fail, []string{
-			`^addr.subnets, certain: .*(front.*back|back.*front)`, `^network third: it was never allocated`,
+		"overlapping-subnets": {report.Warn, []string{
+			`^addr.range-overlap, certain: .*(front.*back|back.*front)`, `^network third: it was never allocated`,
 		}},
 		"leak": {report.Inconclusive, []string{
 			`^addr.progress, possibly passing: service p4 .* ingress has 1 with no visible owner: probably a leak`,

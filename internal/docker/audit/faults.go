@@ -31,7 +31,7 @@ var knownFaults = []struct {
 		[]spec.RuleID{spec.RuleAddrUnique}, serviceWaitsOrIsGone,
 	}, {
 		Fault{"range-skips-overlap-check", "a subnet with an --ip-range is not checked for overlaps (moby/moby#46756)"},
-		[]spec.RuleID{spec.RuleAddrSubnets}, hasRange,
+		[]spec.RuleID{spec.RuleAddrRangeOverlap}, hasRange,
 	}, {
 		Fault{"task-waits-for-dropped-network", "a task keeps waiting for a network that its service has dropped"},
 		[]spec.RuleID{spec.RuleAddrProgress}, hasDroppedNetwork,

@@ -264,8 +264,12 @@ func (r *refuser) servable(s *spec.ServiceSpec) {
 }
 
 func (r *refuser) networkFits(n *spec.NetworkSpec) {
-	if store.IsIngress(n) && r.Ingress != "" {
+	switch {
+	case r.Ingress == "":
+	case n.Ingress:
 		r.must(spec.RuleAPIIngress, spec.AlreadyExists, "there is an ingress network")
+	case store.IsIngress(n):
+		r.must(spec.RuleAPIUnservable, anyCode, "its name and label make it a second ingress network")
 	}
 	if len(n.Subnets) == 0 {
 		return

@@ -153,7 +153,7 @@ func addrNodes(f facts, n *spec.Node) Result {
 		}
 		seen = append(seen, a.Network)
 	}
-	if !slices.Contains(seen, f.Ingress) && f.Converged.Why.Shortage(f.Ingress, 1) == nil {
+	if f.lacksIngressNeedlessly(n) && !f.wasCrowdedOut(n) {
 		return flawed("no address on the ingress network, which has room")
 	}
 	return r

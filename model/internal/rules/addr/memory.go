@@ -8,6 +8,7 @@ import (
 	"github.com/swarmspec/swarmspec/model/internal/lists"
 	"github.com/swarmspec/swarmspec/model/internal/plans"
 	. "github.com/swarmspec/swarmspec/model/internal/terms"
+	"github.com/swarmspec/swarmspec/model/internal/waits"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -123,4 +124,35 @@ func (f *facts) noteTask(t evidence.TaskChange) {
 	case wasNew && !isNew:
 		f.made = f.made.Without(t.Old.ID)
 	}
+}
+
+// noteCrowding follows the nodes that the ingress network has had no room for.
+// Those that a reset restores without an address may be such nodes.
+func (f *facts) noteCrowding() {
+	for _, n := range f.Commit.Nodes {
+		if n.New == nil || f.onIngress(n.New) {
+			f.crowdedOut = f.crowdedOut.Without(n.Latest().ID)
+		}
+	}
+	if !f.Resets() && (len(f.Commit.Edits) == 0 || !f.ingressIsFull()) {
+		return
+	}
+	for n := range f.Nodes.Values {
+		if !f.onIngress(n) {
+			f.crowdedOut = f.crowdedOut.With(n.ID, f.Ingress)
+		}
+	}
+}
+
+func (f facts) ingressIsFull() bool {
+	n := f.Network(f.Ingress)
+	if n == nil || !Allocated(n) {
+		return false
+	}
+	// Most commits are spared the exact count.
+	return int64(f.Addresses.Get(n.ID).Len()) >= Capacity(n.Subnets[0]) && waits.New(&f.Evidence).RoomOn(n.ID).Free == 0
+}
+
+func (f facts) onIngress(n *spec.Node) bool {
+	return slices.ContainsFunc(n.Attachments, func(a spec.Attachment) bool { return a.Network == f.Ingress && a.Address.IsValid() })
 }

@@ -18,6 +18,7 @@ var progressRules = []Row[facts]{
 	Rule(spec.RuleAddrProgress, services, serviceWaitsForACause, Addresses),
 	Rule(spec.RuleAddrProgress, liveTasks, newTaskWaitsForACause, Addresses),
 	Rule(spec.RuleAddrNoLeak, probes, addrNoLeak, Past),
+	Rule(spec.RuleAddrNodeRetry, nodes, addrNodeRetry, Addresses|evidence.NodeAttachments),
 	Rule(spec.RuleAddrRetry, endpointChanges, serviceIsRetried, Past),
 	Rule(spec.RuleAddrRetry, allocatedTasks, taskIsRetried, Past),
 }
@@ -65,6 +66,27 @@ func addrNoLeak(f facts, s *lifecycle.ConvergedService) Result {
 		return Held
 	}
 	return Broken("leaked", "a probe asked for %s, and waits", f.Converged.Why.NeedlessWait(s.Gap)).About(ServiceRef(s.ID))
+}
+
+// A node that found the ingress network full is on it once there is room.
+func addrNodeRetry(f facts, n *spec.Node) Result {
+	switch {
+	case !f.wasCrowdedOut(n):
+		return None
+	case !f.lacksIngressNeedlessly(n):
+		return Held
+	}
+	return Broken("node-waits", "node %s still has no address on the ingress network, which has room by now", n.ID).
+		About(NodeRef(n.ID))
+}
+
+// wasCrowdedOut is true of any node in one state alone, which cannot tell.
+func (f facts) wasCrowdedOut(n *spec.Node) bool {
+	return f.Ingress != "" && (!f.Sees(Past) || f.crowdedOut.Get(n.ID) == f.Ingress)
+}
+
+func (f facts) lacksIngressNeedlessly(n *spec.Node) bool {
+	return !f.onIngress(n) && f.Converged.Why.Shortage(f.Ingress, 1) == nil
 }
 
 // A service that is served at last did not rest for long with nothing in its

@@ -12,11 +12,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// Which subnets and addresses may be given out, and which must stay.
+// Which addresses may be given out, and which subnets and addresses must stay.
 var addressRules = []Row[facts]{
-	Rule(spec.RuleAddrSubnets, allocatedNetworks, subnetsAreAsRequested, evidence.Networks),
-	Rule(spec.RuleAddrSubnets, allocatedNetworks, subnetsDoNotOverlap, evidence.Networks),
-	Rule(spec.RuleAddrSubnetReuse, allocatedNetworks, addrSubnetReuse, evidence.Networks),
 	Rule(spec.RuleAddrUnique, grants, addrUnique, evidence.Nothing),
 	Rule(spec.RuleAddrInSubnet, grants, addrInSubnet, evidence.Networks),
 	Rule(spec.RuleAddrSticky, networkChanges, subnetsStay, Past),
@@ -25,108 +22,20 @@ var addressRules = []Row[facts]{
 	Rule(spec.RuleAddrSticky, nodeChanges, nodeAddressesStay, Past),
 }
 
-var (
-	// allocatedNetworks have just got their subnets, or other VXLAN IDs.
-	allocatedNetworks = At(spec.OnCommit, func(f facts) []evidence.NetworkChange {
-		return lists.Without(f.Commit.Networks, func(n evidence.NetworkChange) bool {
-			return n.New == nil || !Allocated(n.New) || n.Old != nil && Allocated(n.Old) && slices.Equal(n.Old.VXLANs, n.New.VXLANs)
-		})
-	})
-	// grants are the addresses that the commit gives to anything: a gateway, a
-	// VIP, or an attachment of a node or of a task that has not ended.
-	grants = At(spec.OnCommit, func(f facts) (grants []grant) {
-		for i := range f.Commit.Edits {
-			for _, l := range f.Commit.Edits[i].Granted {
-				grants = append(grants, grant{l, &f.Commit.Edits[i]})
-			}
+// grants are the addresses that the commit gives to anything: a gateway, a
+// VIP, or an attachment of a node or of a task that has not ended.
+var grants = At(spec.OnCommit, func(f facts) (grants []grant) {
+	for i := range f.Commit.Edits {
+		for _, l := range f.Commit.Edits[i].Granted {
+			grants = append(grants, grant{l, &f.Commit.Edits[i]})
 		}
-		return grants
-	})
-)
+	}
+	return grants
+})
 
 type grant struct {
 	store.Lease
 	to *store.Edit
-}
-
-// A network gets the subnets that it asks for, or else one of the pool.
-func subnetsAreAsRequested(f facts, c evidence.NetworkChange) Result {
-	n, wanted := c.New, SubnetsAskedBy(&Either(c.Old, c.New).Spec)
-	flawed := func(format string, args ...any) Result {
-		return Broken("wrong-subnets", "network %s "+format, append([]any{n.Spec.Name}, args...)...).About(NetworkRef(n.ID))
-	}
-	if _, twice := lists.Repeated(n.VXLANs, func(id uint32) uint32 { return id }); twice || len(n.VXLANs) == 0 {
-		return flawed("has no VXLAN ID of its own for each subnet")
-	}
-	for i, s := range n.Subnets {
-		if slices.ContainsFunc(n.Subnets[:i], func(o spec.Subnet) bool { return o.Prefix.Overlaps(s.Prefix) }) {
-			return flawed("has subnets that overlap at %s", s.Prefix)
-		}
-	}
-	if len(wanted) == 0 {
-		got := n.Subnets[0].Prefix
-		if f.Config != nil && (len(n.Subnets) > 1 || got.Bits() != f.Config.SubnetBits || !Within(got, f.Config.Pool)) {
-			return flawed("got %s, which is not a subnet of the pool", got)
-		}
-		return Held
-	}
-	for _, w := range wanted {
-		if !slices.ContainsFunc(n.Subnets, func(got spec.Subnet) bool { return Fulfils(got, w, f.Config) }) {
-			return flawed("did not get %s with the range and gateway that it requested", w.Prefix)
-		}
-	}
-	if len(n.Subnets) > len(wanted) {
-		return flawed("got more subnets than it requested")
-	}
-	return Held
-}
-
-// No two networks share an address or a VXLAN ID.
-func subnetsDoNotOverlap(f facts, c evidence.NetworkChange) Result {
-	n := c.New
-	for other := range f.Networks.Values {
-		// Of two that come in one commit, one is blamed.
-		comesToo := other.ID > n.ID && len(OrEmpty(f.Commit.Before.Network(other.ID)).Subnets) == 0
-		if other.ID == n.ID || !Allocated(other) || comesToo {
-			continue
-		}
-		blamed := func(r Result) Result {
-			return r.About(NetworkRef(n.ID), NetworkRef(other.ID)).Against(AllocatedAt(f.Store, other))
-		}
-		for _, s := range n.Subnets {
-			if slices.ContainsFunc(other.Subnets, func(o spec.Subnet) bool { return o.Prefix.Overlaps(s.Prefix) }) {
-				return blamed(Broken("overlap", "network %s got %s, which overlaps network %s", n.Spec.Name, s.Prefix, other.Spec.Name))
-			}
-		}
-		for _, id := range n.VXLANs {
-			if slices.Contains(other.VXLANs, id) {
-				return blamed(Broken("shared-vxlan", "network %s got VXLAN ID %d, which network %s has", n.Spec.Name, id, other.Spec.Name))
-			}
-		}
-	}
-	return Held
-}
-
-// A subnet is not given out while a task has an address in it from a network
-// that was removed.
-func addrSubnetReuse(f facts, c evidence.NetworkChange) Result {
-	n, left := c.New, Leftovers(f.Store)
-	if c.Old != nil && Allocated(c.Old) {
-		return None
-	}
-	if len(left) == 0 {
-		return Held
-	}
-	return ForAll(left, func(l Leftover) Result {
-		switch then := f.Rest.Task(spec.TaskID(l.Ref.ID)); {
-		case !slices.ContainsFunc(n.Subnets, func(s spec.Subnet) bool { return s.Prefix.Contains(l.Address) }):
-			return Held
-		case then == nil || !Attached(then, l.Network):
-			return Excused("task-came-lately")
-		}
-		return Broken("reused", "network %s got a subnet in which %s still has %s, from a network that was removed",
-			n.Spec.Name, f.Describe(l.Ref), l.Address).About(NetworkRef(n.ID), l.Ref).Against(l.Since)
-	})
 }
 
 // An address has one holder.

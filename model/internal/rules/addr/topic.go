@@ -1,6 +1,6 @@
 // Package addr has the rules on subnets and addresses: which may be given out
-// and which must stay (rules.go), who must have one (holders.go), and that nothing
-// waits for one without a cause (progress.go).
+// and which must stay (subnets.go, rules.go), who must have one (holders.go), and
+// that nothing waits for one without a cause (progress.go).
 package addr
 
 import (
@@ -12,13 +12,16 @@ import (
 )
 
 // Topic judges them.
-var Topic = NewTable(fold, addressRules, allocationRules, progressRules, containerRules)
+var Topic = NewTable(fold, subnetRules, addressRules, allocationRules, progressRules, containerRules)
 
 // Memory is what these rules need of the past.
 type Memory struct {
 	byService tree.Map[spec.ServiceID, *serviceMemory]
 	// made has the tasks that are still new. One without an entry may be of any age.
 	made tree.Map[spec.TaskID, evidence.Tick]
+	// crowdedOut has the nodes that lack an ingress address and have found that
+	// network full, each with the network.
+	crowdedOut tree.Map[spec.NodeID, spec.NetworkID]
 }
 
 type facts struct {
@@ -39,6 +42,7 @@ func fold(shared *lifecycle.Facts, m Memory) (Memory, facts) {
 	for _, t := range f.Commit.Tasks {
 		f.noteTask(t)
 	}
+	f.noteCrowding()
 	if f.AtRest(&f.Shown) {
 		f.noteRest()
 	}
