@@ -59,6 +59,10 @@ func (g *gate) decide(d *difference) bool {
 		f.Count(d.Suspect)
 		return !d.Over()
 	}
+	if g.StopAt != nil && g.StopAt(d.Rule) {
+		g.hold.Lock()
+		defer g.hold.Unlock()
+	}
 	g.tests[d.Rule]++
 	confirmed := d.confirm(g.tests[d.Rule], screened)
 	if !confirmed.passed {

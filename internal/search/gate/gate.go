@@ -46,6 +46,8 @@ type gate struct {
 	accept   []string
 	// pairs has those that no goroutine is using.
 	pairs chan *pair
+	// hold keeps runs from starting while a finding that will end the gate is worked on.
+	hold  sync.Mutex
 	abort context.CancelCauseFunc
 
 	plan *plan
@@ -131,6 +133,8 @@ func (g *gate) search(ctx context.Context) {
 	var workers sync.WaitGroup
 	workers.Go(func() {
 		for j := range queue {
+			g.hold.Lock()
+			g.hold.Unlock() //nolint:staticcheck,gocritic // It only waits for whoever holds it.
 			p := <-g.pairs
 			workers.Go(func() {
 				if err := g.perform(ctx, p, j); err != nil {

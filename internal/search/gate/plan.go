@@ -82,7 +82,7 @@ func newPlan(ctx context.Context, l *search.Ledger, target *search.Build) (*plan
 			p.parents = append(p.parents, s)
 		}
 	}
-	// Most changes that fail do so in a bundled scenario, and those are the quickest.
+	// The bundled scenarios come first.
 	for _, thorough := range []bool{false, true} {
 		for n := range p.Shard.Share(len(p.Suite)) {
 			if i := p.Shard.Nth(n); p.Suite[i].Thorough == thorough {
@@ -121,7 +121,7 @@ func (p *plan) next() *job {
 	switch {
 	case p.timeUp():
 		return nil
-	case p.given.Written < p.whole.Written:
+	case p.writtenDue():
 		j.sort, j.number = written, p.suite[p.given.Written]
 	case p.given.Small < p.whole.Small && casesDue:
 		j.sort, j.number = small, p.nextCase()
@@ -132,6 +132,15 @@ func (p *plan) next() *job {
 	}
 	*j.sort.of(&p.given)++
 	return j
+}
+
+// writtenDue lets the first small cases go before a user's scenarios. Those get
+// thorough probes, and take many times as long as the bundled ones.
+func (p *plan) writtenDue() bool {
+	if p.given.Written == p.whole.Written {
+		return false
+	}
+	return !p.Suite[p.suite[p.given.Written]].Thorough || p.given.Small >= min(p.whole.Small, casesPerRun*round)
 }
 
 // nextCase is one that is likely to reach the change, or else the next in order.
