@@ -31,8 +31,6 @@ func Copy(d *dump.Dump, opts *simulator.Options) (notes []string, err error) {
 		}
 	}
 	copied := *d
-	// A simulated swarm has no containers outside its services.
-	copied.Tasks = slices.DeleteFunc(slices.Clone(d.Tasks), func(t swarm.Task) bool { return t.ServiceID == "" })
 	copied.Services = withoutDefaults(d.Services, d.Tasks)
 
 	opts.Translator = &translate.Translator{LongIDs: true}
@@ -81,8 +79,8 @@ func shortfalls(d *dump.Dump) []string {
 	if d.Redacted {
 		notes = append(notes, "a state from --save has no environment, commands or stack labels, so a deploy will not recognise its services; changes to nodes and replicas work")
 	}
-	if slices.ContainsFunc(d.Networks, func(n network.Inspect) bool { return n.Attachable }) {
-		notes = append(notes, "containers outside services are not copied, so attachable networks may have less room than here")
+	if !d.Standalone && slices.ContainsFunc(d.Networks, func(n network.Inspect) bool { return n.Attachable }) {
+		notes = append(notes, "the input does not show containers outside services, so attachable networks may have less room than the copy's")
 	}
 	return notes
 }

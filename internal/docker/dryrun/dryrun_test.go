@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -144,4 +145,22 @@ func TestACopyNeedsTheTasks(t *testing.T) {
 	require.NoError(t, err)
 	_, err = Copy(d, &simulator.Options{})
 	assert.ErrorContains(t, err, "needs the tasks too")
+}
+
+func TestAPlainContainerKeepsItsAddressAndItsNetwork(t *testing.T) {
+	d := read(t, "exhausted-network-running/api")
+	i := slices.IndexFunc(d.Tasks, func(task swarm.Task) bool { return task.Status.State == swarm.TaskStateRunning })
+	container := &d.Tasks[i]
+	container.ServiceID, container.Slot = "", 0
+	container.Spec = swarm.TaskSpec{
+		Runtime: swarm.RuntimeNetworkAttachment, Networks: container.Spec.Networks,
+		NetworkAttachmentSpec: &swarm.NetworkAttachmentSpec{ContainerID: "c0ffee"},
+	}
+	told := tryOn(t, d, func(u user) {
+		_, err := u.ServiceRemove(u.Context(), "web", client.ServiceRemoveOptions{})
+		require.NoError(u, err)
+		_, err = u.NetworkRemove(u.Context(), "tiny", client.NetworkRemoveOptions{})
+		assert.ErrorContains(u, err, "in use by task")
+	})
+	assert.Contains(t, told, "service web: removed; 2 tasks stopped")
 }
