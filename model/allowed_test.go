@@ -14,6 +14,42 @@ import (
 
 // allowed are habits of correct systems that look like faults.
 var allowed = []clause{
+	{"an updater stops a task that it found outdated, after allocation has brought it up to date", func(h *history) {
+		h.join("n1")
+		h.network("ingress", "10.255.0.0/30")
+		h.create("web", publish("80:80"), replicas(1))
+		h.serve("web", "80:80 ingress=10.255.0.2")
+		h.make("web.1", running)
+		h.update("web", publish(""))
+		h.status("web", spec.Updating)
+		h.serve("web", "")
+		h.allocate("web.1", "")
+		h.settle()
+		h.tell("web.1", shutdown)
+	}},
+	{"a task that lost its node while it was held back is replaced once its wait is over", func(h *history) {
+		h.awaitsRestart()
+		h.lose("n1")
+		h.join("n1")
+		h.settle()
+		h.wait(5 * time.Second)
+		h.tell("web.1'", running)
+		h.begin("web.1'")
+	}},
+	{"the old leader's last commit is shown after the call that stops it", func(h *history) {
+		h.roll("n1 n1")
+		stop := h.call(spec.Request{Op: spec.OpStop})
+		h.begin("web.1")
+		h.finish(stop)
+		h.accept(spec.Request{Op: spec.OpStart})
+		h.begin("web.2")
+	}},
+	{"a start-first update that continues past a failure completes with the old task in place", func(h *history) {
+		h.roll("n1", failing(spec.UpdateConfig{Order: spec.StartFirst, FailureAction: spec.FailureContinue}))
+		h.place("web.1'", "n1", running)
+		h.end("web.1'", failed)
+		h.status("web", spec.UpdateCompleted)
+	}},
 	{"scale-up refills a slot that scale-down emptied during an update, and takes no lane", func(h *history) {
 		h.roll("n1 n1")
 		h.update("web", replicas(1))

@@ -149,7 +149,7 @@ var updateRules = []Rule{
 		Text: "Unless paused or waiting on a blocked or unschedulable task, a service is neither " +
 			"updating nor rolling back, and its live tasks have its task spec and endpoint spec, " +
 			"global tasks on paused nodes aside. An update does not say that it has completed while " +
-			"a task that it was to replace is still live.",
+			"it has yet to try a slot with an outdated task.",
 		Source: "SwarmKit's design/orchestrators.md, on the update supervisor.",
 		Exemptions: []Exemption{
 			{"paused", "The update is paused."},

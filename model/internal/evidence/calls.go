@@ -99,7 +99,8 @@ func (e *Evidence) call(req *spec.Request, shown *Shown) {
 	case spec.OpReset:
 		e.reset(req)
 		return
-	case spec.OpStop:
+	case spec.OpStop, spec.OpStart:
+		// The old leader's last commits may be shown after the call that stops it.
 		e.interrupt(shown)
 	case spec.OpJoin:
 		e.disturb(shown)

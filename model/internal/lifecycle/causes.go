@@ -109,7 +109,9 @@ func (f *Facts) endedOrLost(t *spec.Task) bool {
 	return Ended(Either(f.Task(t.ID), t)) || f.lostNode(t) || f.Evicted(t)
 }
 
-func (f *Facts) lostNode(t *spec.Task) bool { return t.Node != "" && f.NodeIsOrWas(t.Node, Lost) }
+func (f *Facts) lostNode(t *spec.Task) bool {
+	return t.Node != "" && (f.NodeIsOrWas(t.Node, Lost) || f.displaced.Has(t.ID))
+}
 
 // mayRefill says that a slot may get a task whatever its restart policy says. A
 // write by a call allows that at any time, and all else only once the slot is empty.
@@ -147,15 +149,20 @@ func (f *Facts) updatesThatMake(s *spec.Service, t *spec.Task, m SlotPast, live 
 	if m.Ending != nil {
 		live = lists.With(live, m.Ending.Task)
 	}
-	// An updater may work from a list that it made when it began.
-	picked := m.outdated != nil && m.outdated.tick > f.PastOf(s.ID).Written &&
-		(m.outdated.tick > f.Rest.Tick || InProgress(s) || len(live) == 0)
+	picked := f.mayHavePicked(s, m, len(live) == 0)
 	pickedEarlier := m.outdated != nil && len(f.OlderSpecs(s.ID)) > 0 && InProgress(new(OrEmpty(f.Rest.Service(s.ID))))
 	return f.updatesTo(s, func(want *spec.ServiceSpec) bool {
 		madeFor := want.Task.Equal(t.Spec) && (want == &s.Spec || SameEndpointSpec(OrEmpty(t.Endpoint).Spec, want.Endpoint))
 		outdated := func(o *spec.Task) bool { return f.mayBeOutdated(o, want) }
 		return madeFor && (picked || pickedEarlier && want != &s.Spec || slices.ContainsFunc(live, outdated))
 	})
+}
+
+// mayHavePicked says that the slot had an outdated task after the service was last
+// written. An updater may work from a list that it made when it began.
+func (f *Facts) mayHavePicked(s *spec.Service, m SlotPast, empty bool) bool {
+	return m.outdated != nil && m.outdated.tick > f.PastOf(s.ID).Written &&
+		(m.outdated.tick > f.Rest.Tick || InProgress(s) || empty)
 }
 
 // updatesTo gives the updates, to the present spec or an older one, that may be
@@ -188,7 +195,11 @@ func (f *Facts) causesToStop(old, next *spec.Task) Cause {
 	if s.Spec.Mode.IsJob() {
 		return causes | when(t.Iteration != s.Iteration, RunOver) | when(f.slotHasCompleted(s, t), Successor)
 	}
-	outdated := func(want *spec.ServiceSpec) bool { return f.mayBeOutdated(old, want) || f.mayBeOutdated(t, want) }
+	m := f.slotOf(t)
+	picked := f.mayHavePicked(s, m, false) && m.outdated.task.ID == t.ID
+	outdated := func(want *spec.ServiceSpec) bool {
+		return picked && want == &s.Spec || f.mayBeOutdated(old, want) || f.mayBeOutdated(t, want)
+	}
 	causes |= f.updatesTo(s, outdated) | when(f.hasSuccessor(t), Successor) | when(f.isBehindItsNode(s, t), NodeSuits)
 	return causes | when(s.Spec.Mode == spec.Replicated && f.isSurplus(s, t, next), Surplus)
 }

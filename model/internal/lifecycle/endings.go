@@ -121,6 +121,9 @@ func (f *Facts) noteDeleted(t *spec.Task) {
 }
 
 func (f *Facts) noteEnded(t *spec.Task) {
+	if Working(t) && !f.displaced.Has(t.ID) {
+		f.displaced = f.displaced.With(t.ID, t)
+	}
 	if f.slotted(t) == nil {
 		return
 	}
@@ -142,17 +145,19 @@ func (f *Facts) noteEnded(t *spec.Task) {
 	}
 	m.Ending = &end
 	f.setSlot(t, m)
-	if !Ended(t) {
-		f.doubted = &taskList{t, f.doubted}
-	}
 }
 
-// dropLapsedEndings forgets that a task lost its node, if the node was back
-// before any loop had noticed.
+// dropLapsedEndings forgets, at a rest, that a task lost its node, if the node was
+// back before any loop had noticed. A task that was being held back then may be
+// answered only once its wait is over, so that is kept until the cluster converges.
 func (f *Facts) dropLapsedEndings() {
-	for l := f.doubted; l != nil; l = l.earlier {
-		t, m := f.Task(l.task.ID), f.slotOf(l.task)
-		if Working(t) && !f.Evicted(t) && m.Ending != nil && m.Ending.Task.ID == t.ID {
+	for id, was := range f.displaced.All {
+		t, m := f.Task(id), f.slotOf(was)
+		if Working(t) && (f.Evicted(t) || was.Desired < spec.TaskRunning && f.Barrier != spec.Converged) {
+			continue
+		}
+		f.displaced = f.displaced.Without(id)
+		if Working(t) && m.Ending != nil && m.Ending.Task.ID == id {
 			if m.FirstEnding == m.Ending {
 				m.FirstEnding = nil
 			}
@@ -160,7 +165,6 @@ func (f *Facts) dropLapsedEndings() {
 			f.setSlot(t, m)
 		}
 	}
-	f.doubted = nil
 }
 
 // demand reads the policy of the task that ended. A system's count of attempts
@@ -222,10 +226,4 @@ func (a attempts) since(t time.Duration) (least, most uint64) {
 		return least, a.count
 	}
 	return least, least
-}
-
-// taskList grows without a change to its older versions.
-type taskList struct {
-	task    *spec.Task
-	earlier *taskList
 }

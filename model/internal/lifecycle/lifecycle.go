@@ -39,9 +39,9 @@ type Knowledge struct {
 	slots slotMemories
 	// waiting has the new tasks that have yet to be told to run.
 	waiting tree.Map[spec.TaskID, *Birth]
-	// doubted has the live tasks whose node was lost since the last rest.
-	doubted *taskList
-	recheck recheck
+	// displaced has the live tasks that have lost their node, as they were then.
+	displaced tree.Map[spec.TaskID, *spec.Task]
+	recheck   recheck
 }
 
 // New is the knowledge before the first event.

@@ -1,6 +1,7 @@
 package update
 
 import (
+	"slices"
 	"time"
 
 	"github.com/swarmspec/swarmspec/model/internal/evidence"
@@ -74,8 +75,8 @@ func updateDeadline(f facts, d lifecycle.Debt) Result {
 		About(d.Object)
 }
 
-// An update says that it has completed only once it has replaced each task that was
-// outdated when it began.
+// An update says that it has completed only once it has tried each slot that was
+// outdated when it began. Under the action continue, a try may have failed.
 func completionIsTrue(f facts, c statusChange) Result {
 	s, r := c.New, c.rollout
 	if !InProgress(c.Old) || s.Update != spec.UpdateCompleted && s.Update != spec.RollbackCompleted {
@@ -83,7 +84,8 @@ func completionIsTrue(f facts, c statusChange) Result {
 	}
 	left := lists.First(f.TasksOf(s.ID), func(t *spec.Task) bool {
 		skipped := t.Slot == 0 && !Takes(f.Node(t.Node), &s.Spec.Task)
-		return Working(t) && !skipped && !r.isNew(t) && f.AgeOf(t, &s.Spec) == evidence.Outdated
+		tried := slices.ContainsFunc(f.TasksIn(s.ID, store.SlotOf(t)), r.isNew) || r.slots.Has(store.SlotOf(t))
+		return Working(t) && !skipped && !tried && f.AgeOf(t, &s.Spec) == evidence.Outdated
 	})
 	switch {
 	case left == nil:
