@@ -2,7 +2,6 @@ package model
 
 import (
 	"github.com/swarmspec/swarmspec/model/internal/plans"
-	"github.com/swarmspec/swarmspec/model/internal/refusals"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -51,13 +50,3 @@ func Assignments(c Cluster, node spec.NodeID) Holding { return plans.Assignments
 // Diff lists the fewest changes that turn one holding into another. A task's
 // status and version are no difference: the node knows those best.
 func Diff(from, to Holding) []spec.Assignment { return plans.Diff(from, to) }
-
-// Refusal is one reason to turn a control call down: its Rule, the Code that goes
-// with it, and the Reason in words. An Optional one only permits a refusal.
-type Refusal = refusals.Refusal
-
-// Refusals lists every reason to refuse a control call on a cluster. A call
-// with none must be accepted.
-func Refusals(hello spec.Hello, c Cluster, req *spec.Request) []Refusal {
-	return refusals.Of(&hello, storeOf(c), req)
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/moby/moby/api/types/swarm"
 
 	"github.com/swarmspec/swarmspec/internal/docker/translate"
+	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -125,9 +126,6 @@ func (c *call) decodeServiceSpec() (translate.ServiceSpec, error) {
 
 // writeService sends a request with a spec.
 func (c *call) writeService(req spec.Request, d translate.ServiceSpec) (id string, err error) {
-	if err := cmp.Or(translate.CheckRest(d.TaskTemplate), c.checkNoIngress(d.TaskTemplate.Networks)); err != nil {
-		return "", err
-	}
 	s := c.tr.ReadServiceSpec(d)
 	if s.Name == "" {
 		s.Name = "service_" + strings.ToLower(rand.Text()[:8])
@@ -137,16 +135,14 @@ func (c *call) writeService(req spec.Request, d translate.ServiceSpec) (id strin
 		s.Task.Placement = nil
 	}
 	req.Service = &s
-	return c.write(req, nil)
-}
-
-func (c *call) checkNoIngress(refs []swarm.NetworkAttachmentConfig) error {
-	for _, ref := range refs {
-		if n, _ := c.findNetwork(ref.Target); n.Ingress {
-			return translate.WriteRefusal(spec.InvalidArgument, "Service cannot be explicitly attached to the ingress network %q", n.Name)
+	if err := translate.CheckRest(d.TaskTemplate); err != nil {
+		// SwarmKit looks at the name and the constraints before the container.
+		if reasons := c.reasons(&req); len(reasons) > 0 && reasons[0].Kind <= model.BadConstraint {
+			return "", c.worded(&req, reasons)
 		}
+		return "", err
 	}
-	return nil
+	return c.write(req, nil)
 }
 
 func (c *call) nameNetworksByID(refs []swarm.NetworkAttachmentConfig) error {

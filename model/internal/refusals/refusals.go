@@ -22,6 +22,12 @@ type Refusal struct {
 	// endpoint, a task, a version, or a node's state.
 	Background bool
 	Reason     string
+	// Kind says which of the fields below are set. Subject is the text at fault,
+	// and With the other object that is involved.
+	Kind    Kind
+	Subject string
+	With    spec.Ref
+	Port    spec.Port
 }
 
 // Permits reports whether a refusal with this code may rest on the reason.
@@ -115,7 +121,7 @@ func (r *refuser) create(req *spec.Request) {
 		r.invalid("it has no %s spec", req.Kind)
 	}
 	if other, taken := r.Named(req.Kind, asked.Name()); taken {
-		r.must(spec.RuleAPINames, spec.AlreadyExists, "%s exists", r.Describe(other))
+		r.must(spec.RuleAPINames, spec.AlreadyExists, "%s exists", r.Describe(other)).is(NameTaken).with(other)
 	}
 }
 
@@ -125,7 +131,7 @@ func (r *refuser) update(req *spec.Request, old spec.Object) {
 		r.invalid("it quotes no version")
 	case old != spec.Object{} && req.Version != old.Version():
 		r.must(spec.RuleAPIVersion, spec.OutOfSequence,
-			"it quotes version %d, not %d", req.Version, old.Version()).Background = true
+			"it quotes version %d, not %d", req.Version, old.Version()).is(Stale).Background = true
 	}
 	switch {
 	case req.Kind == spec.KindNode && req.NodeSpec != nil:
@@ -149,7 +155,7 @@ func (r *refuser) update(req *spec.Request, old spec.Object) {
 
 func (r *refuser) rollback(s *spec.Service) {
 	if s.Previous == nil {
-		r.must(spec.RuleAPIUpdateEffect, spec.FailedPrecondition, "%s has no previous spec", s.Spec.Name)
+		r.must(spec.RuleAPIUpdateEffect, spec.FailedPrecondition, "%s has no previous spec", s.Spec.Name).is(NoPrevious)
 		return
 	}
 	r.qualify(func() { r.serviceFits(s.Previous, s) }, func(reason *Refusal) {
@@ -167,11 +173,11 @@ func (r *refuser) serviceFits(s *spec.ServiceSpec, old *spec.Service) {
 	r.referencesExist(&s.Task)
 	for _, ref := range s.Task.Networks {
 		if n := r.Network(ref.Network); n != nil && store.IsIngress(&n.Spec) {
-			r.invalid("it joins the ingress network")
+			r.invalid("it joins the ingress network").is(JoinsIngress).with(NetworkRef(n.ID))
 		}
 	}
 	if NeedsIngress(s) && r.Ingress == "" && r.hello.Covers(spec.AreaAddr) {
-		r.must(spec.RuleAPIIngress, spec.FailedPrecondition, "it has an ingress port, and there is no ingress network")
+		r.must(spec.RuleAPIIngress, spec.FailedPrecondition, "it has an ingress port, and there is no ingress network").is(NoIngress)
 	}
 	if old == nil {
 		r.portsFree(s, "")
@@ -188,10 +194,10 @@ func (r *refuser) serviceFits(s *spec.ServiceSpec, old *spec.Service) {
 func (r *refuser) unchangeable(s, old *spec.ServiceSpec) {
 	same := func(a, b []spec.NetworkRef) bool { return slices.EqualFunc(a, b, spec.NetworkRef.Equal) }
 	if s.Name != old.Name {
-		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it renames %s", old.Name)
+		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it renames %s", old.Name).is(Renamed)
 	}
 	if s.Mode != old.Mode {
-		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it changes the mode of %s", old.Name)
+		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it changes the mode of %s", old.Name).is(ModeChanged)
 	}
 	if !same(s.LegacyNetworks, old.LegacyNetworks) && same(s.Task.Networks, old.Task.Networks) {
 		r.must(spec.RuleAPIImmutable, spec.Unimplemented, "it changes only the legacy networks of %s", old.Name)
@@ -212,8 +218,9 @@ func (r *refuser) portsFree(s *spec.ServiceSpec, self spec.ServiceID) {
 	for _, p := range PortsOf(s) {
 		for _, user := range r.Ports.Get(NumberOf(p)) {
 			if Clash(p, self, user) {
-				r.must(spec.RuleAPIPortConflict, spec.InvalidArgument,
-					"%s has port %s", r.Describe(ServiceRef(user.Service)), NumberOf(p)).Background = user.Holds
+				other := ServiceRef(user.Service)
+				reason := r.must(spec.RuleAPIPortConflict, spec.InvalidArgument, "%s has port %s", r.Describe(other), NumberOf(p))
+				reason.Kind, reason.With, reason.Port, reason.Background = PortTaken, other, p, user.Holds
 			}
 		}
 	}
@@ -223,9 +230,10 @@ func (r *refuser) referencesExist(t *spec.TaskSpec) {
 	check := func(ref spec.Ref, name, file string) {
 		switch {
 		case !r.Exists(ref):
-			r.invalid("there is no %s %s", ref.Kind, name)
+			r.invalid("there is no %s %s", ref.Kind, name).is(Missing).with(ref).of(name)
 		case r.Name(ref) != name || file == "":
-			r.may(spec.RuleAPIValidate, spec.InvalidArgument, "its reference to %s is malformed", r.Describe(ref))
+			r.may(spec.RuleAPIValidate, spec.InvalidArgument, "its reference to %s is malformed", r.Describe(ref)).
+				is(Missing).with(ref).of(name)
 		}
 	}
 	for _, ref := range t.Secrets {
@@ -267,7 +275,7 @@ func (r *refuser) networkFits(n *spec.NetworkSpec) {
 	switch {
 	case r.Ingress == "":
 	case n.Ingress:
-		r.must(spec.RuleAPIIngress, spec.AlreadyExists, "there is an ingress network")
+		r.must(spec.RuleAPIIngress, spec.AlreadyExists, "there is an ingress network").is(SecondIngress).with(NetworkRef(r.Ingress))
 	case store.IsIngress(n):
 		r.must(spec.RuleAPIUnservable, anyCode, "its name and label make it a second ingress network")
 	}
@@ -286,7 +294,7 @@ func (r *refuser) remove(o spec.Object, force bool) {
 	case o.Secret != nil, o.Config != nil:
 		r.fileUnused(o.Ref())
 	case o.Node != nil && !force && o.Node.State != spec.NodeDown:
-		reason := r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "node %s is %s", o.Node.ID, o.Node.State)
+		reason := r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "node %s is %s", o.Node.ID, o.Node.State).is(NodeIsUp)
 		reason.Optional, reason.Background = o.Node.State != spec.NodeReady, true
 	case o.Volume != nil && !force:
 		r.volumeUnused(o.Volume)
@@ -298,9 +306,9 @@ func (r *refuser) volumeUnused(v *spec.Volume) {
 	case !r.hello.Covers(spec.AreaMounts):
 		r.may(spec.RuleAPIInUse, anyCode, "it is not forced")
 	case len(v.Publications) > 0:
-		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "it is published").Background = true
+		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "it is published").is(StillPublished).Background = true
 	case len(r.TasksUsing(v.ID)) > 0:
-		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "a task uses it").Background = true
+		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "a task uses it").is(StillPublished).Background = true
 	case v.Spec.Availability != spec.Drain:
 		// Docker's docs ask for that, and SwarmKit does not.
 		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "it is not drained")
@@ -321,25 +329,28 @@ func (r *refuser) networkUnused(n *spec.Network) {
 	for s := range r.Services.Values {
 		switch {
 		case Names(NetworksOf(&s.Spec), n.ID):
-			r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "service %s is on it", s.Spec.Name)
+			r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "service %s is on it", s.Spec.Name).is(UsedBy).with(ServiceRef(s.ID))
 		case store.IsIngress(&n.Spec) && NeedsIngress(&s.Spec):
-			r.must(spec.RuleAPIIngress, spec.FailedPrecondition, "service %s has an ingress port", s.Spec.Name)
+			r.must(spec.RuleAPIIngress, spec.FailedPrecondition, "service %s has an ingress port", s.Spec.Name).
+				is(NeededByService).with(ServiceRef(s.ID))
 		case Names(s.Spec.LegacyNetworks, n.ID):
 			r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "service %s lists it", s.Spec.Name)
 		}
 	}
 	active := func(t *spec.Task) bool { return Live(t) && !Ended(t) }
 	if t := r.Tasks.First(func(t *spec.Task) bool { return active(t) && Names(t.Spec.Networks, n.ID) }); t != nil {
-		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s is on it", r.TaskName(t)).Background = true
+		r.must(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s is on it", r.TaskName(t)).
+			is(UsedBy).with(TaskRef(t.ID)).Background = true
 	} else if t := r.Tasks.First(func(t *spec.Task) bool { return active(t) && Attached(t, n.ID) }); t != nil {
-		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s has an address on it", r.TaskName(t)).Background = true
+		r.may(spec.RuleAPIInUse, spec.FailedPrecondition, "task %s has an address on it", r.TaskName(t)).
+			is(UsedBy).with(TaskRef(t.ID)).Background = true
 	}
 }
 
 func (r *refuser) fileUnused(ref spec.Ref) {
 	for s := range r.Services.Values {
 		if slices.Contains(ContainerRefs(&s.Spec.Task), ref) {
-			r.must(spec.RuleAPIInUse, spec.InvalidArgument, "service %s uses it", s.Spec.Name)
+			r.must(spec.RuleAPIInUse, spec.InvalidArgument, "service %s uses it", s.Spec.Name).is(UsedBy).with(ServiceRef(s.ID))
 		} else if slices.Contains(s.Spec.Task.Resources, ref) {
 			r.may(spec.RuleAPIInUse, anyCode, "service %s refers to it", s.Spec.Name)
 		}

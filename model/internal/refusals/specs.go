@@ -44,8 +44,8 @@ func validImage(image string) bool {
 	return len(tag) <= longestTag && (hex == "" || bits == strconv.Itoa(4*len(hex)))
 }
 
-func (r *refuser) invalid(format string, args ...any) {
-	r.must(spec.RuleAPIValidate, spec.InvalidArgument, format, args...)
+func (r *refuser) invalid(format string, args ...any) *Refusal {
+	return r.must(spec.RuleAPIValidate, spec.InvalidArgument, format, args...)
 }
 
 // wellNamed accepts letters and digits, and punctuation between them.
@@ -62,19 +62,19 @@ func wellNamed(name string, longest int, punctuation string) bool {
 
 func (r *refuser) validName(name string) {
 	if !wellNamed(name, longestName, "-_") {
-		r.invalid("%q is no valid name", name)
+		r.invalid("%q is no valid name", name).is(BadName).of(name)
 	}
 }
 
 func (r *refuser) validFileName(name string) {
 	if !wellNamed(name, longestFileName, "-_.") {
-		r.invalid("%q is no valid name", name)
+		r.invalid("%q is no valid name", name).is(BadFileName).of(name)
 	}
 }
 
 func (r *refuser) validPayload(p spec.Payload, limit int) {
 	if size := SizeOf(p); size == 0 || size >= limit {
-		r.invalid("it has %d bytes", size)
+		r.invalid("it has %d bytes", size).is(BadPayload)
 	}
 }
 
@@ -87,10 +87,10 @@ func (r *refuser) validService(s *spec.ServiceSpec) {
 		r.invalid("it has no mode")
 	}
 	if s.Mode.IsJob() && s.Update != nil {
-		r.invalid("it is a job, and has update settings")
+		r.invalid("it is a job, and has update settings").is(JobWithUpdate)
 	}
 	if flaw := updateConfigFlaw(s.Update); flaw != "" {
-		r.invalid("its update %s", flaw)
+		r.invalid("its update %s", flaw).is(BadUpdate)
 	}
 	r.validEndpoint(OrEmpty(s.Endpoint))
 
@@ -109,7 +109,7 @@ func (r *refuser) validService(s *spec.ServiceSpec) {
 func (r *refuser) validTask(t *spec.TaskSpec) {
 	switch {
 	case !validImage(t.Image):
-		r.invalid("%q is no image reference", t.Image)
+		r.invalid("%q is no image reference", t.Image).is(BadImage).of(t.Image)
 	case len(t.Image) > longestImage/2 || len(t.Image) == 64:
 		// The limit counts a default host, and 64 hex digits are an image ID.
 		r.may(spec.RuleAPIValidate, spec.InvalidArgument, "its image reference may be too long")
@@ -117,28 +117,28 @@ func (r *refuser) validTask(t *spec.TaskSpec) {
 		r.may(spec.RuleAPIValidate, spec.InvalidArgument, "older parsers take no IPv6 address for an image's registry")
 	}
 	if policy := OrEmpty(t.Restart); OrEmpty(policy.Delay) < 0 || policy.Window < 0 {
-		r.invalid("its restart delay or window is negative")
+		r.invalid("its restart delay or window is negative").is(NegativeRestart)
 	}
 	if _, twice := lists.Repeated(t.Networks, func(n spec.NetworkRef) spec.NetworkID { return n.Network }); twice {
 		r.may(spec.RuleAPIValidate, anyCode, "it joins a network twice")
 	}
 	if file, twice := lists.Repeated(t.Secrets, func(s spec.SecretRef) string { return s.File }); twice {
-		r.invalid("two secrets go to file %q", file)
+		r.invalid("two secrets go to file %q", file).is(SameFile).of(file)
 	}
 	if file, twice := lists.Repeated(t.Configs, func(c spec.ConfigRef) string { return c.File }); twice {
-		r.invalid("two configs go to file %q", file)
+		r.invalid("two configs go to file %q", file).is(SameFile).of(file)
 	}
 }
 
 func (r *refuser) validPlacement(t *spec.TaskSpec) {
 	for _, text := range OrEmpty(t.Placement).Constraints {
 		if !ParseConstraint(text).WellFormed() {
-			r.invalid("%q is no constraint", text)
+			r.invalid("%q is no constraint", text).is(BadConstraint).of(text)
 		}
 	}
 	tooLittle := func(reserved, least int64) bool { return reserved != 0 && reserved < least }
 	if tooLittle(t.Reservations.NanoCPUs, spec.LeastNanoCPUs) || tooLittle(t.Reservations.Memory, spec.LeastMemory) {
-		r.invalid("it reserves less than 0.001 CPUs or 4 MiB")
+		r.invalid("it reserves less than 0.001 CPUs or 4 MiB").is(SmallReservation)
 	}
 	if target, twice := lists.Repeated(t.Mounts, func(m spec.Mount) string { return m.Target }); twice {
 		r.invalid("two volumes go to %q", target)
@@ -166,14 +166,14 @@ func (r *refuser) validEndpoint(e spec.EndpointSpec) {
 	var named []spec.Port
 	for _, p := range e.Ports {
 		if e.Mode == spec.EndpointDNSRR && IngressPort(p) {
-			r.invalid("it has an ingress port in dnsrr mode")
+			r.invalid("it has an ingress port in dnsrr mode").is(DNSRRWithIngress)
 		}
 		if p.Published != 0 {
 			named = append(named, p)
 		}
 	}
 	if number, twice := lists.Repeated(named, NumberOf); twice {
-		r.invalid("it names port %s twice", number)
+		r.invalid("it names port %s twice", number).is(SamePort)
 	}
 }
 
