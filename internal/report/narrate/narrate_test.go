@@ -29,6 +29,22 @@ func commit(objects ...spec.Object) spec.Event {
 	return spec.Event{Commit: c}
 }
 
+func TestAWriteIsToldWithItsCause(t *testing.T) {
+	web := &spec.Service{ID: "s1", Spec: spec.ServiceSpec{Name: "web", Mode: spec.Replicated, Replicas: 2}}
+	node := spec.Node{ID: "node2", State: spec.NodeReady}
+	task := spec.Task{ID: "t1", Service: "s1", Slot: 2, Node: "node2", Spec: &web.Spec.Task, Desired: spec.TaskRunning}
+	drained, stopped := node, task
+	drained.Spec.Availability, stopped.Desired = spec.Drain, spec.TaskShutdown
+
+	n := narrate.New()
+	n.Explain()
+	var last narrate.Moment
+	for _, o := range []spec.Object{{Service: web}, {Node: &node}, {Task: &task}, {Node: &drained}, {Task: &stopped}} {
+		last, _ = n.Tell(spec.Event{Commit: &spec.Commit{Changes: []spec.Change{{Object: o}}}})
+	}
+	assert.Contains(t, last.Lines, "web.2 stopped: node2 was drained")
+}
+
 func tell(n *narrate.Narrator, e spec.Event) string {
 	m, _ := n.Tell(e)
 	return strings.Join(append([]string{m.Title}, m.Lines...), "\n")

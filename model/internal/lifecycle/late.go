@@ -28,10 +28,15 @@ type Debt struct {
 // that it writes. A duty that is never done is left to the rules on a cluster
 // that has converged, so nothing has to be searched for while time passes.
 func (f *Facts) Debts() (debts []Debt) {
-	if !f.showsWrites() || f.Commit.Cause != nil || !f.Before.Resting() || f.Now == f.Rest.Began {
+	if !f.showsWrites() || f.Commit.Cause != nil || !f.Before.Resting() {
 		return nil
 	}
 	l, seen := f.Before.Ledger(), map[spec.ServiceID]bool{}
+	if f.Now == f.Rest.Began {
+		// Nothing can be late yet, so the slot of the first write stands for all.
+		return f.slotDebts(l, f.Writes[:min(len(f.Writes), 1)])
+	}
+	debts = f.slotDebts(l, f.Writes)
 	owed := func(service spec.ServiceID) {
 		s := l.Service(service)
 		// The rest looks at every slot, which no update that keeps its pace should cost.
@@ -42,9 +47,6 @@ func (f *Facts) Debts() (debts []Debt) {
 	}
 	scaled := map[spec.ServiceID]bool{}
 	for _, w := range f.Writes {
-		for _, t := range l.TasksIn(w.Task.Service, store.SlotOf(w.Task)) {
-			debts = append(debts, f.debts(l.ofTask(t))...)
-		}
 		s := l.Service(w.Task.Service)
 		if s != nil && !scaled[s.ID] && w.Causes.Has(Missing|NodeSuits|Completion|Surplus) {
 			debts, scaled[s.ID] = append(debts, f.debts(l.ofScaling(s))...), true
@@ -55,6 +57,15 @@ func (f *Facts) Debts() (debts []Debt) {
 	}
 	for _, s := range f.Commit.Services {
 		owed(s.Latest().ID)
+	}
+	return debts
+}
+
+func (f *Facts) slotDebts(l Ledger, writes []Write) (debts []Debt) {
+	for _, w := range writes {
+		for _, t := range l.TasksIn(w.Task.Service, store.SlotOf(w.Task)) {
+			debts = append(debts, f.debts(l.ofTask(t))...)
+		}
 	}
 	return debts
 }
