@@ -89,10 +89,12 @@ func (t *Trial) Play(b *Build, s scenario.Scenario, how Watch) *Outcome {
 }
 
 // Briefly leaves out the converge and probes that close a run, which cost more
-// than a few steps do, unless the violation needed them.
+// than a few steps do, unless the violation needed them. With no build to compare,
+// it also ends a run that has shown the violation.
 func (t *Trial) Briefly(s scenario.Scenario) Watch {
 	return Watch{Enough: func(p run.Progress) bool {
-		return !t.Latest.Late && p.Index == len(s.Steps)-1 && !p.Step.Race
+		shown := slices.ContainsFunc(p.Violations, func(v run.Violation) bool { return symptomOf(v, false) == t.Symptom })
+		return shown && len(t.builds) == 1 || !t.Latest.Late && p.Index == len(s.Steps)-1 && !p.Step.Race
 	}}
 }
 

@@ -6,7 +6,8 @@
 // each symptom shrunk, and counts the others (triage.go).
 //
 // Workers make runs in any order, but outcomes are counted in the order of the
-// runs, and each symptom's suspects are looked into one at a time, in that order.
+// runs, and each symptom's suspects are looked into one at a time, in an order that
+// depends on nothing else.
 // So a target that repeats itself gets the same report whatever the number of
 // workers. A campaign with a duration cannot promise that, and may not have the
 // time to shrink everything (examine.go).
@@ -123,6 +124,11 @@ func (c *campaign) work(ctx context.Context, b *search.Build) {
 		for c.early[c.counted] != nil && c.counted < c.end && !c.mayStop() {
 			c.count(c.counted)
 			c.counted++
+			if c.counted == c.gathering() {
+				for _, t := range c.triages {
+					t.shortestFirst()
+				}
+			}
 		}
 		c.tell()
 		c.changed.Broadcast()

@@ -27,12 +27,21 @@ func (c *campaign) mostUrgent() *triage {
 	})
 }
 
+// gathering is how many runs are counted before any random one is shrunk. Shrinking
+// costs more than the runs do, and least if it starts from the shortest of them.
+func (c *campaign) gathering() int {
+	if c.Duration > 0 || c.StopAt != nil {
+		return 0
+	}
+	return min(c.end, c.suite+search.DefaultRuns)
+}
+
 // hasTimeFor shares out a duration: the first suspect of a symptom is shrunk at
 // once, and further ones only while new runs have had half of the time.
 func (c *campaign) hasTimeFor(t *triage) bool {
 	switch {
 	case c.Duration == 0:
-		return true
+		return t.queue[0].Run.Written || c.counted >= c.gathering()
 	case time.Since(c.deadline) > c.margin():
 		return false
 	}
@@ -104,6 +113,9 @@ func (c *campaign) enterFindings() (failed bool) {
 	for _, t := range c.triages {
 		for _, s := range t.queue {
 			t.setAside(s)
+		}
+		if len(t.findings) == 1 {
+			t.findings[0].Origin = t.first
 		}
 		all = append(all, t.findings...)
 	}

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/swarmspec/swarmspec/internal/scenario"
@@ -19,6 +20,8 @@ type triage struct {
 	symptom  search.Symptom
 	queue    []search.Suspect
 	findings []*search.Finding
+	// first names the first run with the symptom.
+	first string
 	// taken counts the suspects that have left the queue, and trials those among
 	// them that were looked into.
 	taken, trials int
@@ -41,10 +44,20 @@ func (c *campaign) triage(symptom search.Symptom) *triage {
 }
 
 func (t *triage) add(s search.Suspect) {
+	t.first = cmp.Or(t.first, s.Run.Origin)
 	if t.ignored {
 		t.setAside(s)
 	} else {
 		t.queue = append(t.queue, s)
+	}
+}
+
+// shortestFirst orders the suspects of random runs, which follow the written ones.
+func (t *triage) shortestFirst() {
+	if i := slices.IndexFunc(t.queue, func(s search.Suspect) bool { return !s.Run.Written }); i >= 0 {
+		slices.SortStableFunc(t.queue[i:], func(a, b search.Suspect) int {
+			return cmp.Or(trueFirst(!forced(a.Features), !forced(b.Features)), a.Steps-b.Steps)
+		})
 	}
 }
 
