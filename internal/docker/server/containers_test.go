@@ -87,6 +87,20 @@ func TestSmallAnswersAreDockers(t *testing.T) {
 	e.must(update, `{"Name": "key", "Data": "eA=="}`)
 }
 
+func TestARejectedTaskNamesItsTrueCause(t *testing.T) {
+	e := onReference(t)
+	e.do("node update node1 --label-add zone=a && service create web --constraint node.labels.zone==a")
+	e.do("node update node1 --label-rm zone && service create typo --image broken")
+	causes := map[string]string{}
+	for _, task := range get[[]swarm.Task](e, "/tasks") {
+		if task.Status.State == swarm.TaskStateRejected {
+			causes[task.Spec.ContainerSpec.Image] = task.Status.Err
+		}
+	}
+	assert.Contains(t, causes["app"], "no longer meets constraints")
+	assert.Contains(t, causes["broken"], "No such image: broken")
+}
+
 func TestASpecOutlastsSweepsForAsLongAsAnythingHasIt(t *testing.T) {
 	e := onReference(t)
 	withEnv := func(name, value string) string {

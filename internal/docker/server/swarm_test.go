@@ -52,6 +52,17 @@ func TestASwarmIsLeftAndMadeAgain(t *testing.T) {
 	assert.NotEqual(t, old.ID, get[translate.Service](e, "/services/web").ID)
 }
 
+func TestANewHistoryLimitReachesTheTarget(t *testing.T) {
+	e := onReference(t)
+	e.must("POST /swarm/update?version=1", `{"Orchestration": {"TaskHistoryRetentionLimit": 1}, "Raft": {"HeartbeatTick": 2}}`)
+	e.do("service create web && service update web --force && converge")
+	assert.Len(t, get[[]swarm.Task](e, "/tasks"), 1)
+	e.do("swarm update --task-history-limit 3")
+	shown := get[swarm.Swarm](e, "/swarm").Spec
+	assert.EqualValues(t, 3, *shown.Orchestration.TaskHistoryRetentionLimit)
+	assert.Equal(t, 2, shown.Raft.HeartbeatTick)
+}
+
 func (e engine) leaders() (ids []string) {
 	for _, n := range get[[]swarm.Node](e, "/nodes") {
 		if n.ManagerStatus != nil && n.ManagerStatus.Leader {
