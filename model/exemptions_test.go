@@ -264,6 +264,9 @@ func TestEveryExemptionIsListedAndHasANearMissThatNeedsIt(t *testing.T) {
 	for _, list := range all {
 		scripts = append(scripts, list...)
 	}
+	for _, c := range excuses {
+		note(false, c.script)
+	}
 	for _, c := range scripts {
 		note(false, c.script)
 		note(false, withoutLog(c.script))

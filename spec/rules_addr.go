@@ -199,6 +199,9 @@ var addrRules = []Rule{
 			"Only the loss of its node ends it sooner, and the removal of its node does.",
 		Open:   "How long it outlasts a node that is down. The other rules on addresses hold for it as for any task.",
 		Source: "SwarmKit's resource.proto: AttachNetwork and DetachNetwork. Its design/task_model.md, on orphaned tasks.",
+		Exemptions: []Exemption{
+			nodeWasOtherwise,
+		},
 	},
 	{
 		ID: RuleAddrNodeJoins, Level: Must, When: []Moment{OnConverged},

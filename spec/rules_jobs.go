@@ -13,7 +13,8 @@ const (
 var jobsRules = []Rule{
 	{
 		ID: RuleJobsConcurrency, Level: Must, When: []Moment{OnCommit},
-		Text: "A run has no more live, unended tasks than the job allows at once, and in a slot, or on a node of a global job, only one.",
+		Text: "A run has no more live, unended tasks than the job allows at once, and in a slot, or on a node " +
+			"of a global job, only one.",
 		Source: "Docker's docs: docker service create, --max-concurrent and global jobs. SwarmKit's specs.proto: " +
 			"ReplicatedJob. One task in a slot is plainly needed, or one completion is worked on twice.",
 	},
@@ -25,7 +26,8 @@ var jobsRules = []Rule{
 		Source: "Docker's docs: docker service create, on running as a job, by which a completed task is not run " +
 			"again. It makes no exception for a new leader, trimmed history or a removed node.",
 		Exemptions: []Exemption{
-			{"completed-when-given-up", "The task completed after it was told to stop or had lost its node, or a global job's node was removed and joined again."},
+			{"completed-when-given-up", "The task completed after it was told to stop or had lost its node, or a " +
+				"global job's node was removed and joined again."},
 		},
 	},
 	{
@@ -36,7 +38,8 @@ var jobsRules = []Rule{
 			"SwarmKit's types.proto: RestartPolicy gives up on an instance after its attempts. No page says that " +
 			"a spent slot is not made up for. That is plainly needed, or the policy would limit nothing.",
 		Exemptions: []Exemption{
-			{"attempts-unknown", "The policy has a window, or an earlier task lost its node or was told to stop, which may or may not count as an attempt."},
+			{"attempts-unknown", "The policy has a window, or an earlier task lost its node or was told to stop, " +
+				"which may or may not count as an attempt."},
 		},
 	},
 	{
@@ -54,14 +57,16 @@ var jobsRules = []Rule{
 		Text: "A replicated job has as many tasks at work as its concurrency and its open slots allow. A " +
 			"global job is at work, completed or spent on each ready, active node that suits it, also " +
 			"on one that joined later.",
-		Source: "SwarmKit's specs.proto: ReplicatedJob and GlobalJob. For nodes that join later, Docker's docs: docker service create, on global jobs.",
+		Source: "SwarmKit's specs.proto: ReplicatedJob and GlobalJob. For nodes that join later, Docker's " +
+			"docs: docker service create, on global jobs.",
 		Exemptions: []Exemption{
 			{"slot-may-be-spent", "The model cannot tell whether a slot counts as completed, or its attempts as used up."},
 		},
 	},
 	{
 		ID: RuleJobsRerun, Level: Must, When: []Moment{OnCommit, OnConverged},
-		Text: "Each update or rollback of a job raises its iteration, and nothing else does. The unended tasks of earlier runs are told to stop.",
+		Text: "Each update or rollback of a job raises its iteration, and nothing else does. The unended " +
+			"tasks of earlier runs are told to stop.",
 		Source: "Docker's docs: docker service update, on updating jobs. SwarmKit's types.proto: JobStatus, by " +
 			"which the iteration counts the runs. The docs say that a job cannot be rolled back. SwarmKit accepts " +
 			"a rollback, and treats it as an update.",

@@ -29,9 +29,10 @@ var mountsRules = []Rule{
 		ID: RuleMountsAccess, Level: Must, When: []Moment{OnCommit},
 		Text: "The unended tasks that use a volume keep to its access mode: one node or many; one task, " +
 			"readers only, one writer, or all.",
-		Open:       "Two mounts of one task may or may not count as two users.",
-		Source:     clusterVolumesPage + " SwarmKit's types.proto: VolumeAccessMode.",
-		Exemptions: []Exemption{{"node-away", "The other user's node is not heard from, or gone, so its task may be taken for ended."}},
+		Open:   "Two mounts of one task may or may not count as two users.",
+		Source: clusterVolumesPage + " SwarmKit's types.proto: VolumeAccessMode.",
+		Exemptions: []Exemption{{"node-away", "The other user's node is not heard from, or gone, so its task " +
+			"may be taken for ended."}},
 	},
 	{
 		ID: RuleMountsProgress, Level: Must, When: []Moment{OnConverged},

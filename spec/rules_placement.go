@@ -16,13 +16,15 @@ const (
 )
 
 // nodeWasOtherwise is shared by the rules that judge a choice of node.
-var nodeWasOtherwise = Exemption{"node-changed", "The node has been otherwise since the cluster was last at rest, and would have been right then."}
+var nodeWasOtherwise = Exemption{"node-changed", "The node has been otherwise since the cluster was " +
+	"last at rest, and would have been right then."}
 
 var placementRules = []Rule{
 	{
 		ID: RulePlacementFits, Level: Must, When: []Moment{OnCommit},
-		Needs:      []Ability{Log},
-		Text:       "A task is assigned only to a node that meets all its constraints and, if it lists platforms, has one of them.",
+		Needs: []Ability{Log},
+		Text: "A task is assigned only to a node that meets all its constraints and, if it lists " +
+			"platforms, has one of them.",
 		Open:       "Which of several fitting nodes is chosen.",
 		Source:     "Docker's docs: docker service create, --constraint. SwarmKit's design/scheduler.md, on filtering.",
 		Exemptions: []Exemption{nodeWasOtherwise},
@@ -56,7 +58,8 @@ var placementRules = []Rule{
 		Source: "SwarmKit's constraint enforcer, whose comment says that it stops tasks that no longer meet their " +
 			"constraints. No page says so.",
 		Exemptions: []Exemption{
-			{"update-stuck", "The service's placement has changed, so it may be for the update to replace the task, and that is paused or waits."},
+			{"update-stuck", "The service's placement has changed, so it may be for the update to replace the " +
+				"task, and that is paused or waits."},
 		},
 	},
 	{
@@ -68,7 +71,10 @@ var placementRules = []Rule{
 		Source: "Only SwarmKit's behaviour. The comments of its constraint and volume enforcers say when they " +
 			"stop a task, and not that they stop no other. That is plainly needed: any other rejection is an " +
 			"outage, or runs a job's work twice.",
-		Exemptions: []Exemption{nodeWasOtherwise},
+		Exemptions: []Exemption{
+			nodeWasOtherwise,
+			{"not-working", "The task had ended or been told to stop, so the rejection interrupts nothing."},
+		},
 	},
 	{
 		ID: RulePlacementGlobal, Level: Must, When: []Moment{OnConverged},
@@ -102,7 +108,8 @@ var placementRules = []Rule{
 			"within each value of the one before. Nodes without the label are one more value.",
 		Open:       "Services that mount volumes. Spreading over nodes is left to tasks.spread.",
 		Exemptions: []Exemption{olderState},
-		Source:     "Docker's docs: docker service create, --placement-pref, which is best effort. SwarmKit's design/topology.md.",
+		Source: "Docker's docs: docker service create, --placement-pref, which is best effort. SwarmKit's " +
+			"design/topology.md.",
 	},
 	{
 		ID: RulePlacementGeneric, Level: Must, When: []Moment{OnCommit, OnConverged},

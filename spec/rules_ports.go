@@ -28,6 +28,8 @@ var portsRules = []Rule{
 		Source: "Docker's docs: Swarm mode key concepts, on load balancing.",
 		Exemptions: []Exemption{
 			{"older-spec", "An older spec named the number, and a loop may still be acting on it."},
+			{"specs-unknown", "Writes overlapped on a target without a log, and any of them may have named the " +
+				"number."},
 		},
 	},
 	{

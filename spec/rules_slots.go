@@ -46,6 +46,8 @@ var slotsRules = []Rule{
 			"the update is paused.",
 		Exemptions: []Exemption{
 			{"arguable-difference", "The task that runs may count as outdated, as when absent stands against empty."},
+			{"endpoint-unseen", "A task's endpoint is not shown, so the one that runs may only seem to be up to " +
+				"date."},
 		},
 	},
 	{

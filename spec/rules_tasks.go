@@ -20,8 +20,11 @@ const (
 )
 
 var (
-	serviceWritten = Exemption{"service-written", "The service was written after the ending, and its updater may tell the task to run."}
-	mayBeEmptied   = Exemption{"may-be-emptied", "The service was written, or a loop was interrupted, and scale-down may have emptied the slot."}
+	serviceWritten = Exemption{"service-written", "The service was written after the ending, and its " +
+		"updater may tell the task to run."}
+	nodeDrained  = Exemption{"node-drained", "The old task's node is drained or lately was, so a loop may skip the delay."}
+	mayBeEmptied = Exemption{"may-be-emptied", "The service was written, or a loop was interrupted, and " +
+		"scale-down may have emptied the slot."}
 )
 
 var tasksRules = []Rule{
@@ -87,7 +90,8 @@ var tasksRules = []Rule{
 		Source: "SwarmKit's design/scheduler.md, on spreading a service's tasks over the nodes.",
 		Exemptions: []Exemption{
 			olderState,
-			{"rival-fails", "A task of the service has failed on the other node within five minutes, so a scheduler may avoid it."},
+			{"rival-fails", "A task of the service has failed on the other node within five minutes, so a " +
+				"scheduler may avoid it."},
 		},
 	},
 	{
@@ -95,11 +99,13 @@ var tasksRules = []Rule{
 		Needs: []Ability{Log, Clock},
 		Text: "A node on which five tasks of a service have failed within five minutes is not chosen for another, if a " +
 			"node with no such failure could take it.",
-		Open: "A write of the service, a new leader or a failed commit may start the count anew.",
 		Source: "SwarmKit's design/scheduler.md, on nodes where tasks keep failing. The two numbers are only its " +
 			"behaviour.",
 		Exemptions: []Exemption{
 			olderState,
+			{"count-unsure", "A scheduler may not have counted one of the five: it came after the last rest or at " +
+				"the edge of the five minutes, was not its agent's word, or preceded a new leader, a failed " +
+				"commit or a write of the service. Or the new task is older than that write."},
 		},
 	},
 	{
@@ -130,10 +136,12 @@ var tasksRules = []Rule{
 			olderState,
 			otherCause,
 			serviceWritten,
-			{"may-be-allowed", "The task was replaced, and the model's lower and upper count of attempts disagree. An attempt within " +
+			{"may-be-allowed", "The task was replaced, and the model's lower and upper count of attempts " +
+				"disagree. An attempt within " +
 				"half a second of the window's edge may count or not."},
 			{"may-be-forbidden", "It was not replaced, and they disagree."},
 			mayBeEmptied,
+			nodeDrained,
 		},
 	},
 	{
@@ -181,6 +189,7 @@ var tasksRules = []Rule{
 		Exemptions: []Exemption{
 			otherCause,
 			serviceWritten,
+			nodeDrained,
 		},
 	},
 	{
@@ -199,5 +208,9 @@ var tasksRules = []Rule{
 		Text:   "A task that fails or is rejected has an error. If that end is its agent's word, the error is the agent's too.",
 		Open:   "The wording of the control plane's own errors, and whether a task that waits has one.",
 		Source: "SwarmKit's types.proto: TaskStatus.",
+		Exemptions: []Exemption{
+			{"may-be-own-word", "The control plane had a cause to reject the task itself, and may have come " +
+				"before the agent."},
+		},
 	},
 }

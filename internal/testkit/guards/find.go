@@ -14,7 +14,6 @@ import (
 type guard struct {
 	// place is the file and line, and text the condition.
 	place, text string
-	excuses     bool
 	// from and to are its offsets in the file.
 	from, to int
 }
@@ -27,14 +26,13 @@ func findGuards(name string, source []byte) ([]guard, error) {
 	}
 	var guards []guard
 	add := func(conditions []ast.Expr, body []ast.Stmt) {
-		excuses := mentions(body, "Excused")
-		if !excuses && !mentions(body, "None") {
+		if !mentions(body, "Excused") && !mentions(body, "None") {
 			return
 		}
 		for _, e := range alternatives(conditions...) {
 			from, to := files.Position(e.Pos()), files.Position(e.End())
 			text := strings.Join(strings.Fields(string(source[from.Offset:to.Offset])), " ")
-			guards = append(guards, guard{fmt.Sprintf("%s:%d", name, from.Line), text, excuses, from.Offset, to.Offset})
+			guards = append(guards, guard{fmt.Sprintf("%s:%d", name, from.Line), text, from.Offset, to.Offset})
 		}
 	}
 	for node := range ast.Preorder(file) {

@@ -31,5 +31,4 @@ func rule() Result {
 	switch tag { case i: return None }
 }`, instrument(source, guards, 7))
 	assert.Equal(t, "p.go:6", guards[3].place)
-	assert.True(t, guards[3].excuses)
 }

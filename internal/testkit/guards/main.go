@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,8 +27,6 @@ const (
 	// quickTests judge written histories. Random tests are left out, so a guard
 	// must be missed by a history that somebody can read.
 	quickTests = "^Test(AFaultBreaks|ANearMiss|NoNearMiss|What|OneState|AKindThat|Hidden|ACallThat|EveryExemption)"
-	// exemptionsTest is slow, and misses only guards that excuse.
-	exemptionsTest = "TestEveryExemption"
 )
 
 // switchboard joins package rule. With no guard named, it reports those that hold,
@@ -84,7 +83,7 @@ func run(texts []string) error {
 		switch {
 		case len(reached[n]) == 0:
 			fmt.Printf("%s: never holds: %s\n", g.place, g.text)
-		case !missed(binary, n, g, reached[n]):
+		case !missed(binary, n, reached[n]):
 			fmt.Printf("%s: not missed: %s\n", g.place, g.text)
 		default:
 			continue
@@ -122,7 +121,8 @@ func build(work, binary string) (guards []guard, err error) {
 		return nil, err
 	}
 	// Optimising the tests would take longer than it saves.
-	cmd := exec.Command("go", "test", "-c", "-vet=off", "-gcflags=-N -l", "-ldflags=-s", "-overlay", overlay, "-o", binary, "./model")
+	cmd := exec.Command("go", "test", "-c", "-vet=off", "-gcflags=-N -l", "-ldflags=-s",
+		"-overlay", overlay, "-o", binary, "./model")
 	cmd.Stderr = os.Stderr
 	return guards, cmd.Run()
 }
@@ -165,24 +165,33 @@ func trace(binary string) (map[int][]string, error) {
 }
 
 // missed says whether a test fails, panics or hangs without a guard.
-func missed(binary string, n int, g guard, tests []string) bool {
-	var tops, subtests []string
+func missed(binary string, n int, tests []string) bool {
+	subtests := map[string][]string{}
 	for _, name := range tests {
-		parts := strings.Split(name, "/")
-		if g.excuses || !strings.HasPrefix(name, exemptionsTest) {
-			tops = append(tops, parts[0])
+		top, rest, _ := strings.Cut(name, "/")
+		subtest, _, _ := strings.Cut(rest, "/")
+		subtests[top] = append(subtests[top], subtest)
+	}
+	// A test in which the guard holds less often is quicker, and more to the point.
+	// One without subtests cannot be narrowed, and comes last.
+	cost := func(top string) int {
+		if subtests[top][0] == "" {
+			return len(tests) + len(subtests[top])
 		}
-		if len(parts) > 1 {
-			subtests = append(subtests, parts[1])
+		return len(subtests[top])
+	}
+	byCost := func(a, b string) int { return cost(a) - cost(b) }
+	for _, top := range slices.SortedFunc(maps.Keys(subtests), byCost) {
+		pattern := anyOf([]string{top})
+		// Package testing compiles the pattern anew for each subtest, so a long one saves nothing.
+		if narrower := anyOf(subtests[top]); len(narrower) < 600 {
+			pattern += "/" + narrower
+		}
+		if _, err := test(binary, strconv.Itoa(n), "-test.failfast", "-test.run", pattern); err != nil {
+			return true
 		}
 	}
-	pattern := anyOf(tops)
-	// Package testing compiles the pattern anew for each subtest, so a long one saves nothing.
-	if narrower := anyOf(subtests); len(narrower) < 600 {
-		pattern += "/" + narrower
-	}
-	_, err := test(binary, strconv.Itoa(n), "-test.failfast", "-test.run", pattern)
-	return err != nil
+	return false
 }
 
 func anyOf(names []string) string {

@@ -13,7 +13,8 @@ func LeavesLostNode(f *lifecycle.Facts, t lifecycle.LiveTask) Result {
 	if !t.Evicted {
 		return Held
 	}
-	return Broken("on-lost-node", "task %s is live on node %s, which is drained, down or gone", f.TaskName(t.Task), t.Node).About(TaskRef(t.ID))
+	return Broken("on-lost-node", "task %s is live on node %s, which is drained, down or gone", f.TaskName(t.Task), t.Node).
+		About(TaskRef(t.ID))
 }
 
 // ProgressRule is the rule that a task breaks by waiting for no cause.
@@ -35,7 +36,8 @@ func IsPlacedIfItFits(f *lifecycle.Facts, t lifecycle.LiveTask) Result {
 	case t.State > spec.TaskPending, f.Converged.Why.PendingCause(t.Task) != nil:
 		return Held
 	}
-	return Broken("still-pending", "task %s is still pending, though a node could take it", f.TaskName(t.Task)).About(TaskRef(t.ID))
+	return Broken("still-pending", "task %s is still pending, though a node could take it", f.TaskName(t.Task)).
+		About(TaskRef(t.ID))
 }
 
 // GlobalSlotIsFilled holds that a node has its global task, restart policy permitting.
@@ -49,5 +51,6 @@ func GlobalSlotIsFilled(f *lifecycle.Facts, slot lifecycle.ConvergedSlot) Result
 	case f.MayHaveSpentSlots(s):
 		return Excused("past-unknown")
 	}
-	return Broken("node-left-out", "global service %s has no live task on node %s", s.Spec.Name, slot.Node).About(ServiceRef(s.ID), NodeRef(slot.Node))
+	return Broken("node-left-out", "global service %s has no live task on node %s", s.Spec.Name, slot.Node).
+		About(ServiceRef(s.ID), NodeRef(slot.Node))
 }

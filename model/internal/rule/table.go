@@ -1,7 +1,7 @@
 // Package rule is the form in which rules are written. The topics in ../rules
 // import it and package terms with a dot, so that a rule reads like its sentence.
 //
-// A A topic has a memory, a fold and a table of rows. For each event the fold
+// A topic has a memory, a fold and a table of rows. For each event the fold
 // returns the next memory and the topic's facts. A row names a rule, a kind of
 // case and a function. Each case that the facts list goes to the function, which
 // returns [Held], [Broken], [Excused] or [None]. A rule may have several rows,

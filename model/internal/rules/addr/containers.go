@@ -46,7 +46,9 @@ func callTakesEffect(f facts, c *evidence.Call) Result {
 		Networks:  []spec.NetworkRef{{Network: c.Container.Network, Address: c.Container.Address}},
 	}
 	gotOne := func(s *store.Store) bool {
-		made := slices.DeleteFunc(s.TasksIn("", store.SlotID{Node: c.Node}), func(t *spec.Task) bool { return before.Tasks.Has(t.ID) })
+		made := slices.DeleteFunc(s.TasksIn("", store.SlotID{Node: c.Node}), func(t *spec.Task) bool {
+			return before.Tasks.Has(t.ID)
+		})
 		return len(made) == 1 && made[0].Spec.Equal(&asked) && made[0].Desired == spec.TaskRunning
 	}
 	if slices.ContainsFunc(states, gotOne) {
@@ -68,10 +70,12 @@ func onlyItsNodeEndsAContainer(f facts, c evidence.TaskChange) Result {
 		return Held
 	case c.Old == nil:
 		return Broken("unasked", "task %s has no service, and no node asked for it", t.ID).About(TaskRef(t.ID))
-	case Ended(c.Old), f.NodeIsOrWas(t.Node, nodeIsGone), c.New == nil && f.InFlight(spec.OpDetach, spec.ID(t.ID)):
+	case Ended(c.Old), nodeIsGone(f.Node(t.Node)), c.New == nil && f.InFlight(spec.OpDetach, spec.ID(t.ID)):
 		return Held
 	case c.New != nil && t.Desired == c.Old.Desired && (!Ended(t) || f.WasReported(t.ID, t.State)):
 		return Held
+	case f.NodeWas(t.Node, nodeIsGone):
+		return Excused("node-changed")
 	}
 	return Broken("taken-away", "container %s lost its task, though its node is up and did not detach it", t.Spec.Container).
 		About(TaskRef(t.ID))

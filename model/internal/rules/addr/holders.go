@@ -57,7 +57,8 @@ func addrTasks(f facts, t allocatedTask) Result {
 		case Attached(t.Task, n.ID):
 			return Held
 		default:
-			return Broken("no-address", "task %s is %s without an address on network %s", f.TaskName(t.Task), t.State, n.Spec.Name).About(TaskRef(t.ID))
+			return Broken("no-address", "task %s is %s without an address on network %s",
+				f.TaskName(t.Task), t.State, n.Spec.Name).About(TaskRef(t.ID))
 		}
 	})
 	s := f.Service(t.Service)
@@ -71,11 +72,14 @@ func addrTasks(f facts, t allocatedTask) Result {
 func addrRequested(f facts, t allocatedTask) Result {
 	return ForAll(f.networksDue(t), func(due spec.NetworkRef) Result {
 		honours := func(a spec.Attachment) bool {
-			return a.Network == due.Network && lists.SameMultiset(a.Aliases, due.Aliases) && (!due.Address.IsValid() || a.Address == due.Address)
+			return a.Network == due.Network && lists.SameMultiset(a.Aliases, due.Aliases) &&
+				(!due.Address.IsValid() || a.Address == due.Address)
 		}
 		switch {
-		case len(due.Aliases) == 0 && !due.Address.IsValid(), !Attached(t.Task, due.Network), f.Network(due.Network) == nil:
+		case len(due.Aliases) == 0 && !due.Address.IsValid():
 			return None
+		case !Attached(t.Task, due.Network):
+			return None // That is left to addr.tasks.
 		case slices.ContainsFunc(t.Attachments, honours):
 			return Held
 		}
@@ -95,10 +99,12 @@ func addrTaskEndpoint(f facts, t allocatedTask) Result {
 	genuine, lacking := m.hadEndpoint(copied), f.GapOf(&s.Spec, copied).Lacks()
 	switch {
 	case !genuine && m.complete:
-		return Broken("foreign-endpoint", "task %s is %s with an endpoint that its service never had", f.TaskName(t.Task), t.State).
+		return Broken("foreign-endpoint", "task %s is %s with an endpoint that its service never had",
+			f.TaskName(t.Task), t.State).
 			About(TaskRef(t.ID), ServiceRef(s.ID))
 	case lacking && f.PastOf(s.ID).Written < t.made:
-		return Broken("early-endpoint", "task %s is %s with an endpoint from before its service was allocated", f.TaskName(t.Task), t.State).
+		return Broken("early-endpoint", "task %s is %s with an endpoint from before its service was allocated",
+			f.TaskName(t.Task), t.State).
 			About(TaskRef(t.ID), ServiceRef(s.ID))
 	case !genuine:
 		return Excused("endpoint-forgotten")
@@ -108,7 +114,7 @@ func addrTaskEndpoint(f facts, t allocatedTask) Result {
 	return Held
 }
 
-// A service has the VIPs that [PlanAddresses] says, and no others.
+// A service has the VIPs that model.PlanAddresses says, and no others.
 func addrVIPs(f facts, s *lifecycle.ConvergedService) Result {
 	switch {
 	case f.IsProbe(s), len(NetworksOf(&s.Spec))+len(EndpointOf(s.Service).VIPs)+len(s.Gap.LackingVIPs) == 0:
@@ -120,9 +126,11 @@ func addrVIPs(f facts, s *lifecycle.ConvergedService) Result {
 	case f.NeverServed(s):
 		return None // It breaks addr.progress.
 	case len(s.Gap.LackingVIPs) > 0:
-		return Broken("missing", "service %s has no VIP on %s", s.Spec.Name, f.Describe(NetworkRef(s.Gap.LackingVIPs[0]))).About(ServiceRef(s.ID))
+		return Broken("missing", "service %s has no VIP on %s", s.Spec.Name, f.Describe(NetworkRef(s.Gap.LackingVIPs[0]))).
+			About(ServiceRef(s.ID))
 	}
-	return Broken("surplus", "service %s has a VIP too many on %s", s.Spec.Name, f.Describe(NetworkRef(s.Gap.SurplusVIPs[0].Network))).About(ServiceRef(s.ID))
+	return Broken("surplus", "service %s has a VIP too many on %s",
+		s.Spec.Name, f.Describe(NetworkRef(s.Gap.SurplusVIPs[0].Network))).About(ServiceRef(s.ID))
 }
 
 // A node has one address on the ingress network, if that has room, and one on

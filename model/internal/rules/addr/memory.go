@@ -154,5 +154,7 @@ func (f facts) ingressIsFull() bool {
 }
 
 func (f facts) onIngress(n *spec.Node) bool {
-	return slices.ContainsFunc(n.Attachments, func(a spec.Attachment) bool { return a.Network == f.Ingress && a.Address.IsValid() })
+	return slices.ContainsFunc(n.Attachments, func(a spec.Attachment) bool {
+		return a.Network == f.Ingress && a.Address.IsValid()
+	})
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// What lacks its allocation waits for a cause that the model can name: [Waiting]
-// has the causes.
+// What lacks its allocation waits for a cause that the model can name: package
+// waits has the causes.
 var progressRules = []Row[facts]{
-	Rule(spec.RuleAddrProgress, networks, networkWaitsForACause, evidence.Networks|evidence.Tasks|evidence.Settings|evidence.RequestedSubnets),
+	Rule(spec.RuleAddrProgress, networks, networkWaitsForACause,
+		evidence.Networks|evidence.Tasks|evidence.Settings|evidence.RequestedSubnets),
 	Rule(spec.RuleAddrProgress, services, serviceWaitsForACause, Addresses),
 	Rule(spec.RuleAddrProgress, liveTasks, newTaskWaitsForACause, Addresses),
 	Rule(spec.RuleAddrNoLeak, probes, addrNoLeak, Past),
@@ -40,7 +41,8 @@ func serviceWaitsForACause(f facts, s *lifecycle.ConvergedService) Result {
 	case f.IsProbe(s), !f.NeverServed(s):
 		return None
 	}
-	return Broken("service-waits", "service %s waits for %s", s.Spec.Name, f.Converged.Why.NeedlessWait(s.Gap)).About(ServiceRef(s.ID))
+	return Broken("service-waits", "service %s waits for %s", s.Spec.Name, f.Converged.Why.NeedlessWait(s.Gap)).
+		About(ServiceRef(s.ID))
 }
 
 func newTaskWaitsForACause(f facts, t lifecycle.LiveTask) Result {
@@ -123,7 +125,8 @@ func (f facts) waitedFor(causeAtRest *waits.Blocker, ref spec.Ref) Result {
 	case f.Rest.Interrupted:
 		return Excused("interrupted")
 	default:
-		return Broken("late", "%s waited for %s, though what it needed was free", f.Describe(ref), waited.Round(time.Second)).About(ref)
+		return Broken("late", "%s waited for %s, though what it needed was free",
+			f.Describe(ref), waited.Round(time.Second)).About(ref)
 	}
 }
 

@@ -49,7 +49,8 @@ func addrUnique(f facts, g grant) Result {
 	case f.Network(g.Network) == nil && f.Sees(evidence.Networks):
 		return Excused("network-removed")
 	}
-	return Broken("shared", "%s got %s on %s, which %s holds", f.Describe(ref), g.Address, f.Describe(NetworkRef(g.Network)), f.Describe(holders[0].Ref)).
+	return Broken("shared", "%s got %s on %s, which %s holds",
+		f.Describe(ref), g.Address, f.Describe(NetworkRef(g.Network)), f.Describe(holders[0].Ref)).
 		About(ref, holders[0].Ref).Against(holders[0].Since)
 }
 
@@ -76,8 +77,9 @@ func requests(o spec.Object, l store.Lease) bool {
 	if o.Network != nil {
 		return slices.ContainsFunc(SubnetsAskedBy(&o.Network.Spec), func(s spec.Subnet) bool { return s.Gateway == l.Address })
 	}
-	return o.Task != nil &&
-		slices.ContainsFunc(o.Task.Spec.Networks, func(r spec.NetworkRef) bool { return r.Network == l.Network && r.Address == l.Address })
+	return o.Task != nil && slices.ContainsFunc(o.Task.Spec.Networks, func(r spec.NetworkRef) bool {
+		return r.Network == l.Network && r.Address == l.Address
+	})
 }
 
 func subnetsStay(_ facts, n evidence.NetworkChange) Result {
@@ -98,10 +100,8 @@ func vipsStay(f facts, c endpointChange) Result {
 			s.Spec.Name, vip.Address, f.Describe(NetworkRef(vip.Network))).About(ServiceRef(s.ID))
 	}
 	switch {
-	case len(c.old.VIPs) == 0:
-		return None
 	case len(f.lostVIPs(plans.PlanAddresses(&s.Spec, f.Ingress, c.old.VIPs).Keep, c.new)) > 0:
-		return Excused("not-promised") // As in portsSticky.
+		return Excused("not-promised") // As under ports.sticky.
 	case len(c.promised) == 0:
 		return None
 	}
@@ -156,5 +156,6 @@ func (f facts) addressStays(owner spec.Ref, a spec.Attachment, now []spec.Attach
 	case f.Network(a.Network) == nil:
 		return None
 	}
-	return Broken("address-lost", "%s lost %s on %s, which it has needed all along", f.Describe(owner), a.Address, f.Describe(NetworkRef(a.Network))).About(owner)
+	return Broken("address-lost", "%s lost %s on %s, which it has needed all along",
+		f.Describe(owner), a.Address, f.Describe(NetworkRef(a.Network))).About(owner)
 }

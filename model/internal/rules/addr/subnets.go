@@ -59,7 +59,8 @@ func vxlansDiffer(f facts, c evidence.NetworkChange) Result {
 	for _, other := range f.rivalsOf(n) {
 		for _, id := range n.VXLANs {
 			if slices.Contains(other.VXLANs, id) {
-				return Broken("shared-vxlan", "network %s got VXLAN ID %d, which network %s has", n.Spec.Name, id, other.Spec.Name).
+				return Broken("shared-vxlan", "network %s got VXLAN ID %d, which network %s has",
+					n.Spec.Name, id, other.Spec.Name).
 					About(NetworkRef(n.ID), NetworkRef(other.ID)).Against(AllocatedAt(f.Store, other))
 			}
 		}

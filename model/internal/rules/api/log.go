@@ -96,7 +96,8 @@ func refusedCallIsNotLogged(f facts, c *evidence.Call) Result {
 	if c.Written == 0 {
 		return Held
 	}
-	return Broken("refused-but-logged", "%s was refused (%s), yet it is in the log", f.title(c), f.Answer.Reply.Code).At(c.Written)
+	return Broken("refused-but-logged", "%s was refused (%s), yet it is in the log",
+		f.title(c), f.Answer.Reply.Code).At(c.Written)
 }
 
 // An accepted write is in the log, and returns the object that it wrote.

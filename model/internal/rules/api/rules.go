@@ -12,8 +12,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// Most rules of the API are reasons to refuse a call. [Refusals] lists them,
-// each under its rule; here a reply is held to that list. It is right if any
+// Most rules of the API are reasons to refuse a call. [refusals.Of] lists
+// them, each under its rule; here a reply is held to that list. It is right if any
 // state between the call and its return explains it.
 var apiRules = []Row[facts]{
 	OneOf(append(refusalRules, spec.RuleAPIAccept, spec.RuleAddrSubnets), refusedCalls, refusalHasAReason, Past),
@@ -104,11 +104,13 @@ func refusalHasAReason(f facts, c *evidence.Call) Result {
 	case f.UnseenWorkExplains(c, code):
 		return Excused("unseen-work").Under(spec.RuleAPIAccept)
 	case miscoded != nil:
-		return Broken(kindOf(c, "wrong-code"), "%s was refused as %s; %s, which is %s", f.title(c), code, miscoded.Reason, miscoded.Code).Under(miscoded.Rule)
+		return Broken(kindOf(c, "wrong-code"), "%s was refused as %s; %s, which is %s",
+			f.title(c), code, miscoded.Reason, miscoded.Code).Under(miscoded.Rule)
 	case ruleOfCode[code] != "":
 		return Broken(kindOf(c, "untrue-code"), "%s was refused as %s, which it is not", f.title(c), code).Under(ruleOfCode[code])
 	}
-	return Broken(kindOf(c, "refused"), "%s was refused as %s, and no rule is against it", f.title(c), code).Under(spec.RuleAPIAccept)
+	return Broken(kindOf(c, "refused"), "%s was refused as %s, and no rule is against it",
+		f.title(c), code).Under(spec.RuleAPIAccept)
 }
 
 // A write is accepted against a rule only if the rule did not object at some
@@ -196,7 +198,7 @@ func apiPortConflictAtomic(f facts, c *evidence.Call) Result {
 // An update stores the spec and keeps the old one; a rollback swaps the two.
 func apiUpdateEffect(f facts, commit *evidence.Commit) Result {
 	c, e := commit.Cause, commit.Subject
-	if e == nil || c.Op != spec.OpUpdate || c.Service == nil || e.Old.Service == nil {
+	if e == nil || e.Old.Service == nil || e.New.Service == nil {
 		return None
 	}
 	old, next := e.Old.Service, e.New.Service

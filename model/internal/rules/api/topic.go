@@ -22,6 +22,8 @@ type facts struct{ *lifecycle.Facts }
 func fold(f *lifecycle.Facts, m Memory) (Memory, facts) { return m, facts{f} }
 
 var (
-	commits = At(spec.OnCommit, func(f facts) []*evidence.Commit { return OneIf(f.Commit.Source != evidence.NoCommit, &f.Commit) })
-	edits   = At(spec.OnCommit, func(f facts) []store.Edit { return f.Commit.Edits })
+	commits = At(spec.OnCommit, func(f facts) []*evidence.Commit {
+		return OneIf(f.Commit.Source != evidence.NoCommit, &f.Commit)
+	})
+	edits = At(spec.OnCommit, func(f facts) []store.Edit { return f.Commit.Edits })
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// Once the cluster has settled, a connected node holds its [Assignments].
+// Once the cluster has settled, a connected node holds its [plans.Assignments].
 var holdingRules = []Row[facts]{
 	Rule(spec.RuleAssignTasks, dueTasks, nodeHoldsItsTask, Past),
 	Rule(spec.RuleAssignTasks, heldOthers, nodeHoldsNoOtherTask, Past),
@@ -47,7 +47,8 @@ func nodeHoldsItsTask(f facts, c onNode[dueTask]) Result {
 	case c.it.copied == nil:
 		return Broken("missing", "node %s does not hold its task %s", c.node, f.TaskName(t)).About(TaskRef(t.ID), NodeRef(c.node))
 	case !store.SameTask(c.it.copied, t):
-		return Broken("outdated", "node %s holds an outdated copy of task %s", c.node, f.TaskName(t)).About(TaskRef(t.ID), NodeRef(c.node))
+		return Broken("outdated", "node %s holds an outdated copy of task %s", c.node, f.TaskName(t)).
+			About(TaskRef(t.ID), NodeRef(c.node))
 	}
 	return Held
 }
@@ -61,7 +62,8 @@ func nodeHoldsNoOtherTask(f facts, c onNode[spec.Assignment]) Result {
 	if stored := f.Task(t.ID); stored != nil && Assigned(stored) {
 		return None
 	}
-	return Broken("surplus", "node %s holds task %s, which is deleted or not assigned", c.node, f.TaskName(t)).About(c.it.Ref(), NodeRef(c.node))
+	return Broken("surplus", "node %s holds task %s, which is deleted or not assigned", c.node, f.TaskName(t)).
+		About(c.it.Ref(), NodeRef(c.node))
 }
 
 func nodeHoldsWhatIsNeeded(f facts, c onNode[plans.Need]) Result {
@@ -69,7 +71,8 @@ func nodeHoldsWhatIsNeeded(f facts, c onNode[plans.Need]) Result {
 	if r, decided := f.needIsMet(c.stream, n); decided {
 		return r
 	}
-	return Broken("not-held", "node %s does not hold %s, which %s needs", c.node, f.Describe(n.Ref), f.Describe(n.User)).About(n.Ref, n.User)
+	return Broken("not-held", "node %s does not hold %s, which %s needs", c.node, f.Describe(n.Ref), f.Describe(n.User)).
+		About(n.Ref, n.User)
 }
 
 // A node holds no secret or config that nothing there needs.
@@ -80,7 +83,8 @@ func assignReleased(f facts, c onNode[spec.Assignment]) Result {
 	case c.needed[ref]:
 		return Held
 	default:
-		return Broken("not-released", "node %s holds %s, which nothing there needs", c.node, f.describeHeld(c.node, ref)).About(ref, NodeRef(c.node))
+		return Broken("not-released", "node %s holds %s, which nothing there needs", c.node, f.describeHeld(c.node, ref)).
+			About(ref, NodeRef(c.node))
 	}
 }
 
@@ -88,7 +92,7 @@ func assignReleased(f facts, c onNode[spec.Assignment]) Result {
 func assignPerTask(f facts, c onNode[plans.Need]) Result {
 	n, name := c.it, plans.DriverOf(f.Store, c.it.Ref)
 	d, since := f.drivers.byName.Get(name), f.streams.askedSince(c.stream, n.Ref)
-	if name == "" || n.Optional || !d.answered(copiesPerTask, since) {
+	if n.Optional || !d.answered(copiesPerTask, since) {
 		return None
 	}
 	switch own, hasOwn := c.stream.held.Lookup(n.OwnCopy()); {
@@ -100,7 +104,8 @@ func assignPerTask(f facts, c onNode[plans.Need]) Result {
 	case slices.ContainsFunc(c.needs, func(o plans.Need) bool { return o.Optional && o.Ref == n.Ref }):
 		return Excused("volume-needs-it")
 	}
-	return Broken("no-own-copy", "%s is not to be reused, and %s has no internal copy of its own on node %s", f.Describe(n.Ref), f.Describe(n.User), c.node).
+	return Broken("no-own-copy", "%s is not to be reused, and %s has no internal copy of its own on node %s",
+		f.Describe(n.Ref), f.Describe(n.User), c.node).
 		About(n.Ref, n.User)
 }
 
@@ -144,12 +149,14 @@ func publicationMovesOnAgentsWord(f facts, v evidence.VolumeChange) Result {
 	}
 	return ForAll(v.Old.Publications, func(p spec.Publication) Result {
 		q, stays := PublicationOn(v.New, p.Node)
-		confirmed := p.State == spec.PendingNodeUnpublish && q.State == spec.PendingUnpublish && f.streams.letGo.Get(p.Node).Has(v.New.ID)
+		confirmed := p.State == spec.PendingNodeUnpublish && q.State == spec.PendingUnpublish &&
+			f.streams.letGo.Get(p.Node).Has(v.New.ID)
 		withdrawn := p.State <= spec.Published && q.State == spec.PendingNodeUnpublish && f.Hello.Covers(spec.AreaMounts)
 		if stays && (q.State == p.State || confirmed || withdrawn) {
 			return Held
 		}
-		return Broken("unasked-step", "volume %s went from %s to %s on node %s", v.New.Spec.Name, p.State, q.State, p.Node).About(VolumeRef(v.New.ID))
+		return Broken("unasked-step", "volume %s went from %s to %s on node %s", v.New.Spec.Name, p.State, q.State, p.Node).
+			About(VolumeRef(v.New.ID))
 	})
 }
 

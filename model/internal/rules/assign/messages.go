@@ -86,7 +86,8 @@ func assignPrivate(f facts, a spec.Assignment) Result {
 	case a.Task == nil && f.original(node, ref) != spec.Ref{}:
 		return Held
 	}
-	return Broken("foreign", "node %s was sent %s, which is none of its business", node, f.describeHeld(node, ref)).About(ref, NodeRef(node))
+	return Broken("foreign", "node %s was sent %s, which is none of its business", node, f.describeHeld(node, ref)).
+		About(ref, NodeRef(node))
 }
 
 // original finds the secret or config that a node is entitled to under an ID,
@@ -123,7 +124,8 @@ func assignMinimal(f facts, a spec.Assignment) Result {
 	node, ref := f.Message.Node, a.Ref()
 	switch old, had := f.delivery.base.Lookup(ref); {
 	case a.Removed && !had:
-		return Broken("not-held", "node %s was told to remove %s, which it does not hold", node, f.describeHeld(node, ref)).About(ref, NodeRef(node))
+		return Broken("not-held", "node %s was told to remove %s, which it does not hold", node, f.describeHeld(node, ref)).
+			About(ref, NodeRef(node))
 	case !a.Removed && had && plans.SameAssignment(old, a):
 		return Broken("resent", "node %s was sent %s again, unchanged", node, f.describeHeld(node, ref)).About(ref, NodeRef(node))
 	}
@@ -147,7 +149,8 @@ func needsArriveFirst(f facts, a spec.Assignment) Result {
 		if r, decided := f.needIsMet(d.new, n); decided {
 			return r
 		}
-		return Broken("sent-without", "node %s was sent %s without %s", node, f.Describe(ref), f.Describe(n.Ref)).About(ref, n.Ref)
+		return Broken("sent-without", "node %s was sent %s without %s", node, f.Describe(ref), f.Describe(n.Ref)).
+			About(ref, n.Ref)
 	})
 }
 
@@ -202,7 +205,7 @@ func assignDriver(f facts, a spec.Assignment) Result {
 // A value that a driver made for one task names that task, and is in no other's own copy.
 func copyHasItsTasksValue(f facts, a spec.Assignment) Result {
 	stored := f.storedOriginal(a).Secret
-	if stored == nil || stored.Spec.Driver == "" {
+	if stored == nil {
 		return None
 	}
 	d, value, node := f.drivers.byName.Get(stored.Spec.Driver), a.Secret.Spec.Data, f.Message.Node
@@ -210,7 +213,8 @@ func copyHasItsTasksValue(f facts, a spec.Assignment) Result {
 	case !d.given.Has(value.Digest), value.For == "" && d.forAll.Has(value.Digest):
 		return None
 	case value.For == "":
-		return Broken("no-task", "node %s was sent a value of secret %s for which the driver was told no task", node, stored.Spec.Name).
+		return Broken("no-task", "node %s was sent a value of secret %s for which the driver was told no task",
+			node, stored.Spec.Name).
 			About(SecretRef(stored.ID), NodeRef(node))
 	case a.Secret.ID == stored.ID, a.Secret.ID == stored.ID+"."+spec.SecretID(value.For):
 		return Held
@@ -224,7 +228,8 @@ func (f facts) valueIsRight(stored spec.Object, right bool) Result {
 		return Held
 	}
 	node, ref := f.Message.Node, stored.Ref()
-	return Broken("wrong-value", "node %s was sent %s with a value that it must not have", node, f.Describe(ref)).About(ref, NodeRef(node))
+	return Broken("wrong-value", "node %s was sent %s with a value that it must not have", node, f.Describe(ref)).
+		About(ref, NodeRef(node))
 }
 
 // A fresh stream's complete set is what the old stream added up to.
@@ -247,6 +252,7 @@ func assignResync(f facts, d *delivery) Result {
 		case had != wanted, had && !isFile && !plans.SameAssignment(old, due):
 			return None // The old stream was wrong, and has been blamed.
 		}
-		return Broken("differs", "a fresh stream of node %s differs from the old one in %s", node, f.Describe(ref)).About(ref, NodeRef(node))
+		return Broken("differs", "a fresh stream of node %s differs from the old one in %s", node, f.Describe(ref)).
+			About(ref, NodeRef(node))
 	})
 }

@@ -147,7 +147,8 @@ func (ss *streams) noteCommit(f *facts) {
 		case spec.KindTask:
 			ss.noteTask(evidence.TaskChange{e.Old.Task, e.New.Task})
 		case spec.KindNode:
-			if e.Deleted() || e.New.Node.State == spec.NodeDown && evidence.ChangesFit(evidence.NodeChange{e.Old.Node, e.New.Node}) {
+			change := evidence.NodeChange{e.Old.Node, e.New.Node}
+			if e.Deleted() || change.New.State == spec.NodeDown && evidence.ChangesFit(change) {
 				ss.end(spec.NodeID(e.Ref.ID))
 			}
 		case spec.KindSecret, spec.KindConfig, spec.KindVolume:

@@ -49,6 +49,4 @@ func fold(shared *lifecycle.Facts, m Memory) (Memory, facts) {
 	return m, f
 }
 
-var (
-	volumeChanges = At(spec.OnCommit, func(f facts) []evidence.VolumeChange { return f.Commit.Volumes })
-)
+var volumeChanges = At(spec.OnCommit, func(f facts) []evidence.VolumeChange { return f.Commit.Volumes })

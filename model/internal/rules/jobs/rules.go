@@ -54,7 +54,8 @@ var (
 	startedRestarts = At(spec.OnCommit, func(f facts) (started []jobTask) {
 		for _, c := range f.Commit.Tasks {
 			run := f.runOf(c.Latest())
-			if run == nil || !Working(c.New) || c.New.Desired < spec.TaskRunning || c.Old != nil && c.Old.Desired >= spec.TaskRunning {
+			wasStarted := c.Old != nil && c.Old.Desired >= spec.TaskRunning
+			if run == nil || !Working(c.New) || c.New.Desired < spec.TaskRunning || wasStarted {
 				continue
 			}
 			if slot := run.slots.Get(JobSlot(run.Service, c.New)); slot.failedAt != 0 && slot.restarted == c.New.ID {
@@ -93,9 +94,11 @@ func (r *jobRun) replicated() bool { return r.Spec.Mode == spec.ReplicatedJob }
 func jobsConcurrency(f facts, t jobTask) Result {
 	switch run := t.run; {
 	case t.slot.working > 1:
-		return Broken("two-in-a-slot", "task %s was made beside another that still works", f.TaskName(t.Task)).About(TaskRef(t.ID))
+		return Broken("two-in-a-slot", "task %s was made beside another that still works", f.TaskName(t.Task)).
+			About(TaskRef(t.ID))
 	case run.replicated() && run.working > run.Spec.MaxConcurrent:
-		return Broken("too-many", "job %s has %d tasks at work, and allows %d at once", run.Spec.Name, run.working, run.Spec.MaxConcurrent).About(TaskRef(t.ID))
+		return Broken("too-many", "job %s has %d tasks at work, and allows %d at once",
+			run.Spec.Name, run.working, run.Spec.MaxConcurrent).About(TaskRef(t.ID))
 	}
 	return Held
 }
@@ -106,9 +109,11 @@ func stateKeepsConcurrency(f facts, s *spec.Service) Result {
 	slot, twice := lists.Repeated(working, func(t *spec.Task) store.SlotID { return JobSlot(s, t) })
 	switch {
 	case twice:
-		return Broken("two-in-a-slot", "slot %s has several tasks at work in one run", f.SlotName(s.ID, slot)).About(ServiceRef(s.ID))
+		return Broken("two-in-a-slot", "slot %s has several tasks at work in one run", f.SlotName(s.ID, slot)).
+			About(ServiceRef(s.ID))
 	case s.Spec.Mode == spec.ReplicatedJob && uint64(len(working)) > s.Spec.MaxConcurrent:
-		return Broken("too-many", "job %s has %d tasks at work, and allows %d at once", s.Spec.Name, len(working), s.Spec.MaxConcurrent).
+		return Broken("too-many", "job %s has %d tasks at work, and allows %d at once",
+			s.Spec.Name, len(working), s.Spec.MaxConcurrent).
 			About(ServiceRef(s.ID))
 	}
 	return Held
@@ -147,9 +152,11 @@ func jobsRestart(f facts, t jobTask) Result {
 	needed := run.completed+run.working <= run.Spec.Completions
 	switch {
 	case run.isSpent(t.slot):
-		return Broken("forbidden", "task %s was replaced, though its restart policy forbids that", f.TaskName(t.Task)).About(TaskRef(t.ID))
+		return Broken("forbidden", "task %s was replaced, though its restart policy forbids that", f.TaskName(t.Task)).
+			About(TaskRef(t.ID))
 	case run.replicated() && needed && run.completed+run.working+run.spent > run.Spec.Completions:
-		return Broken("made-up-for", "task %s makes up for one that its restart policy forbids to replace", f.TaskName(t.Task)).About(TaskRef(t.ID))
+		return Broken("made-up-for", "task %s makes up for one that its restart policy forbids to replace",
+			f.TaskName(t.Task)).About(TaskRef(t.ID))
 	case run.exhausts(t.slot.failures + t.slot.perhapsFailures):
 		return Excused("attempts-unknown")
 	case t.slot.failures == 0:
@@ -185,7 +192,8 @@ func nodeRunsGlobalJob(f facts, run *jobRun, n *spec.Node) Result {
 	case run.isDoubtful(slot):
 		return Excused("slot-may-be-spent")
 	}
-	return Broken("node-left-out", "global job %s does not run on node %s, and has not completed there", run.Spec.Name, f.Name(NodeRef(n.ID))).
+	return Broken("node-left-out", "global job %s does not run on node %s, and has not completed there",
+		run.Spec.Name, f.Name(NodeRef(n.ID))).
 		About(ServiceRef(run.ID), NodeRef(n.ID))
 }
 
@@ -194,11 +202,13 @@ func updateBeginsARun(f facts, s evidence.ServiceChange) Result {
 	updated := f.Commit.Subject != nil && f.Commit.Subject.New.Service == s.New
 	switch {
 	case updated && s.New.Iteration <= s.Old.Iteration:
-		return Broken("not-begun", "job %s was updated, and is still at iteration %d", s.New.Spec.Name, s.New.Iteration).About(ServiceRef(s.New.ID))
+		return Broken("not-begun", "job %s was updated, and is still at iteration %d", s.New.Spec.Name, s.New.Iteration).
+			About(ServiceRef(s.New.ID))
 	case updated:
 		return Held
 	case s.New.Iteration != s.Old.Iteration && !f.SpecsUnknown:
-		return Broken("begun-unasked", "job %s was begun again, and no call updated it", s.New.Spec.Name).About(ServiceRef(s.New.ID))
+		return Broken("begun-unasked", "job %s was begun again, and no call updated it", s.New.Spec.Name).
+			About(ServiceRef(s.New.ID))
 	}
 	return None
 }
@@ -211,7 +221,8 @@ func earlierRunIsStopped(f facts, t lifecycle.LiveTask) Result {
 	case t.Iteration == t.Service.Iteration:
 		return Held
 	}
-	return Broken("earlier-run", "task %s belongs to an earlier run of its job, and was not stopped", f.TaskName(t.Task)).About(TaskRef(t.ID))
+	return Broken("earlier-run", "task %s belongs to an earlier run of its job, and was not stopped", f.TaskName(t.Task)).
+		About(TaskRef(t.ID))
 }
 
 // A job's task that is first seen when it has failed was not made for a spent slot.
@@ -223,7 +234,8 @@ func failedTaskWasAllowed(f facts, t evidence.TaskChange) Result {
 	earlier := run.slots.Get(JobSlot(run.Service, t.New))
 	earlier.failures--
 	if run.isSpent(earlier) {
-		return Broken("forbidden", "task %s was replaced, though its restart policy forbids that", f.TaskName(t.New)).About(TaskRef(t.New.ID))
+		return Broken("forbidden", "task %s was replaced, though its restart policy forbids that", f.TaskName(t.New)).
+			About(TaskRef(t.New.ID))
 	}
 	return Held
 }

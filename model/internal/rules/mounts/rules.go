@@ -71,7 +71,8 @@ func (f facts) userOn(p publication) *spec.Task {
 }
 
 func (f facts) misuses(t *spec.Task, v *spec.Volume, flaw string) Result {
-	return Broken("misused", "task %s on node %s has volume %s, which %s", f.TaskName(t), f.Name(NodeRef(t.Node)), v.Spec.Name, flaw).
+	return Broken("misused", "task %s on node %s has volume %s, which %s",
+		f.TaskName(t), f.Name(NodeRef(t.Node)), v.Spec.Name, flaw).
 		About(TaskRef(t.ID), VolumeRef(v.ID))
 }
 
@@ -79,9 +80,12 @@ func (f facts) misuses(t *spec.Task, v *spec.Volume, flaw string) Result {
 // that is on offer to the node.
 func mountsChosen(f facts, t *spec.Task) Result {
 	return ForAll(t.Spec.Mounts, func(m spec.Mount) Result {
-		i := slices.IndexFunc(t.Volumes, func(use spec.VolumeUse) bool { return use.Source == m.Source && use.Target == m.Target })
+		i := slices.IndexFunc(t.Volumes, func(use spec.VolumeUse) bool {
+			return use.Source == m.Source && use.Target == m.Target
+		})
 		if i < 0 {
-			return Broken("no-volume", "task %s was assigned with no volume for its mount of %s", f.TaskName(t), m.Source).About(TaskRef(t.ID))
+			return Broken("no-volume", "task %s was assigned with no volume for its mount of %s", f.TaskName(t), m.Source).
+				About(TaskRef(t.ID))
 		}
 		v, n := f.Volume(t.Volumes[i].Volume), f.Node(t.Node)
 		switch {
@@ -94,7 +98,8 @@ func mountsChosen(f facts, t *spec.Task) Result {
 		case f.VolumeWas(t.Volumes[i].Volume, spec.Active):
 			return Excused("volume-changed")
 		case v == nil:
-			return Broken("volume-gone", "task %s was assigned with a volume for %s that does not exist", f.TaskName(t), m.Source).About(TaskRef(t.ID))
+			return Broken("volume-gone", "task %s was assigned with a volume for %s that does not exist",
+				f.TaskName(t), m.Source).About(TaskRef(t.ID))
 		case f.NodeWas(n.ID, func(was *spec.Node) bool { return OfferFlaw(v, was) == "" }):
 			return Excused("node-changed")
 		}
@@ -179,7 +184,8 @@ func mountsWithdrawn(f facts, p publication) Result {
 	case !f.used.Get(p.volume.ID).Has(p.node):
 		return Excused("never-used")
 	}
-	return Broken("still-published", "volume %s is still published on node %s, where no task uses it any more", p.volume.Spec.Name, f.Name(NodeRef(p.node))).
+	return Broken("still-published", "volume %s is still published on node %s, where no task uses it any more",
+		p.volume.Spec.Name, f.Name(NodeRef(p.node))).
 		About(VolumeRef(p.volume.ID))
 }
 

@@ -78,12 +78,14 @@ func taskKeepsItsResources(f facts, t evidence.TaskChange) Result {
 	case lists.SameMultiset(t.Old.Generic, t.New.Generic):
 		return Held
 	}
-	return Broken("changed", "task %s held %v, and now holds %v", f.TaskName(t.New), t.Old.Generic, t.New.Generic).About(TaskRef(t.New.ID))
+	return Broken("changed", "task %s held %v, and now holds %v", f.TaskName(t.New), t.Old.Generic, t.New.Generic).
+		About(TaskRef(t.New.ID))
 }
 
 // In the end an available node has what its tasks hold, also if it has lost some.
 func nodeHasWhatItsTasksHold(f facts, n *spec.Node) Result {
-	if !Available(n) || !slices.ContainsFunc(f.TasksOn(n.ID), func(t *spec.Task) bool { return Staying(t) && len(t.Generic) > 0 }) {
+	holdsAny := func(t *spec.Task) bool { return Staying(t) && len(t.Generic) > 0 }
+	if !Available(n) || !slices.ContainsFunc(f.TasksOn(n.ID), holdsAny) {
 		return None
 	}
 	if lacking := Overdrawn(f.Store, n, Staying); len(lacking) > 0 {

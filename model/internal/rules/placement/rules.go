@@ -58,7 +58,8 @@ func placementFits(f facts, t *spec.Task) Result {
 }
 
 func (f facts) misplaced(t *spec.Task, flaw string) Result {
-	return Broken("misplaced", "task %s is on node %s, which %s", f.TaskName(t), f.Name(NodeRef(t.Node)), flaw).About(TaskRef(t.ID), NodeRef(t.Node))
+	return Broken("misplaced", "task %s is on node %s, which %s", f.TaskName(t), f.Name(NodeRef(t.Node)), flaw).
+		About(TaskRef(t.ID), NodeRef(t.Node))
 }
 
 // A task is not placed beside as many of its service as its cap allows. Of those
@@ -80,7 +81,8 @@ func placementCap(f facts, t *spec.Task) Result {
 	if copies <= limit {
 		return Held
 	}
-	return Broken("over-cap", "task %s makes %d of its service on node %s, where the limit is %d", f.TaskName(t), copies, f.Name(NodeRef(t.Node)), limit).
+	return Broken("over-cap", "task %s makes %d of its service on node %s, where the limit is %d",
+		f.TaskName(t), copies, f.Name(NodeRef(t.Node)), limit).
 		About(TaskRef(t.ID), NodeRef(t.Node))
 }
 
@@ -109,7 +111,8 @@ func nodeIsNotOverbooked(f facts, n *spec.Node) Result {
 		return None
 	}
 	if what := LoadOf(f.Store, n, Staying).Overbooked(); what != "" {
-		return Broken("overbooked", "the tasks of node %s reserve more %s than it has", f.Name(NodeRef(n.ID)), what).About(NodeRef(n.ID))
+		return Broken("overbooked", "the tasks of node %s reserve more %s than it has", f.Name(NodeRef(n.ID)), what).
+			About(NodeRef(n.ID))
 	}
 	return Held
 }
@@ -145,15 +148,17 @@ func placementKept(f facts, t *spec.Task) Result {
 	case n == nil || s == nil:
 		return None
 	case t.State == spec.TaskComplete && s.Spec.Mode.IsJob():
-		return Broken("completed-rejected", "task %s had completed, and was then marked as rejected", f.TaskName(t)).About(TaskRef(t.ID))
-	case !Working(t):
-		return None
+		return Broken("completed-rejected", "task %s had completed, and was then marked as rejected", f.TaskName(t)).
+			About(TaskRef(t.ID))
 	case Lost(n), f.Misfits(t, s, n), f.LostVolume(t):
 		return Held
+	case !Working(t):
+		return Excused("not-working")
 	case f.NodeWas(n.ID, func(was *spec.Node) bool { return Lost(was) || f.Misfits(t, s, was) }):
 		return Excused("node-changed")
 	}
-	return Broken("still-fits", "task %s was rejected, though it still fits node %s", f.TaskName(t), f.Name(NodeRef(n.ID))).About(TaskRef(t.ID), NodeRef(n.ID))
+	return Broken("still-fits", "task %s was rejected, though it still fits node %s", f.TaskName(t), f.Name(NodeRef(n.ID))).
+		About(TaskRef(t.ID), NodeRef(n.ID))
 }
 
 // A global service has no task on an available node that fails its constraints.

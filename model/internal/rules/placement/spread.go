@@ -61,7 +61,8 @@ func placementSpread(f facts, s *spec.Service) Result {
 func (f facts) onlyGrew(s *spec.Service) bool {
 	return lists.Every(slices.Concat(f.Rest.TasksOf(s.ID), f.TasksOf(s.ID)), func(t *spec.Task) bool {
 		now, then := f.Task(t.ID), f.Rest.Task(t.ID)
-		return then != nil && Ended(then) || Working(now) && f.AgeOf(now, &s.Spec) == evidence.Current && now.Spec.Equal(&s.Spec.Task)
+		return then != nil && Ended(then) ||
+			Working(now) && f.AgeOf(now, &s.Spec) == evidence.Current && now.Spec.Equal(&s.Spec.Task)
 	})
 }
 
@@ -106,7 +107,10 @@ func spreadOver(labels []string, shares []share, service *spec.Service) Result {
 		value, _ := Label(s.node, labels[0])
 		sum := sums[value]
 		groups[value] = append(groups[value], s)
-		sums[value] = share{least: sum.least + s.least, most: sum.most + s.most, gained: sum.gained || s.gained, hadRoom: sum.hadRoom || s.hadRoom}
+		sums[value] = share{
+			least: sum.least + s.least, most: sum.most + s.most,
+			gained: sum.gained || s.gained, hadRoom: sum.hadRoom || s.hadRoom,
+		}
 	}
 	values := slices.Sorted(maps.Keys(groups))
 	gained := lists.Without(values, func(v string) bool { return !sums[v].gained })
@@ -116,7 +120,8 @@ func spreadOver(labels []string, shares []share, service *spec.Service) Result {
 		emptiest := slices.MinFunc(open, func(a, b string) int { return sums[a].most - sums[b].most })
 		if sums[fullest].least > sums[emptiest].most+1 {
 			return Broken("uneven-values", "service %s now has %d tasks where %s is %q, and %d where it is %q and there was room",
-				service.Spec.Name, sums[fullest].least, labels[0], fullest, sums[emptiest].most, emptiest).About(ServiceRef(service.ID))
+				service.Spec.Name, sums[fullest].least, labels[0], fullest, sums[emptiest].most, emptiest).
+				About(ServiceRef(service.ID))
 		}
 	}
 	return ForAll(gained, func(v string) Result { return spreadOver(labels[1:], groups[v], service) })

@@ -52,7 +52,9 @@ const (
 // No two ingress ports share a number.
 func portsUnique(f facts, p gainedPort) Result {
 	s := p.service
-	holders := lists.Without(f.Ports.Get(p.number), func(u store.PortUser) bool { return !u.Holds || u.Mode != spec.PublishIngress })
+	holders := lists.Without(f.Ports.Get(p.number), func(u store.PortUser) bool {
+		return !u.Holds || u.Mode != spec.PublishIngress
+	})
 	if len(holders) < 2 {
 		return Held
 	}
@@ -70,12 +72,14 @@ func portsUnique(f facts, p gainedPort) Result {
 // from named to dynamic may keep one from outside.
 func portsRange(_ facts, p gainedPort) Result {
 	switch {
-	case p.origin == named, p.origin == unknownOrigin:
+	case p.origin == named:
 		return None
 	case p.origin == kept, InDynamicRange(p.number.Port().Published):
 		return Held
 	case p.origin == namedBefore:
 		return Excused("older-spec")
+	case p.origin == unknownOrigin:
+		return Excused("specs-unknown")
 	}
 	return Broken("out-of-range", "service %s got port %s, which it did not name, from outside the dynamic range",
 		p.service.Spec.Name, p.number).About(ServiceRef(p.service.ID))
@@ -157,30 +161,33 @@ func portsMatch(f facts, s *lifecycle.ConvergedService) Result {
 	case f.NeverServed(s):
 		return None // It breaks addr.progress.
 	}
-	return Broken("differs", "service %s asks for %s, and has %s", s.Spec.Name, PortList(want), PortList(got)).About(ServiceRef(s.ID))
+	return Broken("differs", "service %s asks for %s, and has %s", s.Spec.Name, PortList(want), PortList(got)).
+		About(ServiceRef(s.ID))
 }
 
 // An endpoint that is right in all else records the spec that it is for.
 func portsEndpointSpec(f facts, s *lifecycle.ConvergedService) Result {
 	switch {
-	case s.Endpoint == nil, s.Gap.Open(), f.IsProbe(s):
+	case s.Endpoint == nil, s.Gap.Open():
 		return None
 	case SameEndpointSpec(s.Endpoint.Spec, s.Spec.Endpoint):
 		return Held
 	case s.Blocked != nil:
 		return Excused("service-blocked")
 	}
-	return Broken("stale-spec", "the endpoint of service %s records an endpoint spec that is not the current one", s.Spec.Name).About(ServiceRef(s.ID))
+	return Broken("stale-spec", "the endpoint of service %s records an endpoint spec that is not the current one",
+		s.Spec.Name).About(ServiceRef(s.ID))
 }
 
 // A probe that asks for ports that nobody owns gets them.
 func portsNoLeak(f facts, s *lifecycle.ConvergedService) Result {
+	lacksAnAddress := func(o *lifecycle.ConvergedService) bool { return !lifecycle.ProbesPorts(o) && o.Gap.Lacks() }
 	switch {
 	case !lifecycle.ProbesPorts(s):
 		return None
 	case !s.Gap.Lacks():
 		return Held
-	case slices.ContainsFunc(f.Probes(), func(o *lifecycle.ConvergedService) bool { return !lifecycle.ProbesPorts(o) && o.Gap.Lacks() }):
+	case slices.ContainsFunc(f.Probes(), lacksAnAddress):
 		return Excused("address-leaked") // This probe needs one too.
 	}
 	return Broken("leaked", "a probe asked for %s, all free, and waits", PortList(s.Gap.LackingPorts)).About(ServiceRef(s.ID))

@@ -73,7 +73,8 @@ func slotsHistory(f facts, slot lifecycle.ConvergedSlot) Result {
 	case uint64(reachable) <= allowed:
 		return Excused("node-away")
 	}
-	return Broken("too-many", "slot %s keeps %d tasks, where it may keep %d", f.SlotName(s.ID, slot.SlotID), reachable, limit).About(ServiceRef(s.ID))
+	return Broken("too-many", "slot %s keeps %d tasks, where it may keep %d",
+		f.SlotName(s.ID, slot.SlotID), reachable, limit).About(ServiceRef(s.ID))
 }
 
 // Trimming leaves a slot as many tasks as its limit, and takes the newest last.
@@ -87,11 +88,13 @@ func slotsHistoryKept(f facts, t trimmed) Result {
 	case f.mayBeEmptied(t):
 		return Excused("may-be-emptied")
 	case !enough:
-		return Broken("too-few", "slot %s was trimmed to %d tasks, where it is to keep %d", f.TaskName(t.Task), len(t.kept), limit).About(TaskRef(t.ID))
+		return Broken("too-few", "slot %s was trimmed to %d tasks, where it is to keep %d",
+			f.TaskName(t.Task), len(t.kept), limit).About(TaskRef(t.ID))
 	case f.PastOf(t.Service).StartFirst:
 		return Excused("start-first")
 	}
-	return Broken("newest-lost", "slot %s lost the task that had just ended, and keeps an earlier one", f.TaskName(t.Task)).About(TaskRef(t.ID))
+	return Broken("newest-lost", "slot %s lost the task that had just ended, and keeps an earlier one", f.TaskName(t.Task)).
+		About(TaskRef(t.ID))
 }
 
 // trimmedOutOfTurn says that the task was running at the last rest, and that

@@ -11,15 +11,6 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// tooFewSlotsKept says that a service lacks replicas even if each slot that may
-// have been spent unseen was: a real cluster keeps the last task of those.
-func (f facts) tooFewSlotsKept(s *lifecycle.ConvergedService) bool {
-	kept := lists.Without(s.Slots, func(slot lifecycle.ConvergedSlot) bool {
-		return lists.Every(slot.Tasks, func(t *spec.Task) bool { return t.Desired == spec.TaskRemove })
-	})
-	return f.SkipsStates() && OrEmpty(f.Config).HistoryLimit >= LeastHistory && uint64(len(kept)) < s.Spec.Replicas
-}
-
 // A slot is filled if it has a live task, or is spent: its last task ended, and
 // the restart policy forbids another.
 var slotRules = []Row[facts]{
@@ -60,9 +51,19 @@ func slotsCount(f facts, s *lifecycle.ConvergedService) Result {
 	case filled < want && f.MayHaveSpentSlots(s) && !f.tooFewSlotsKept(s):
 		return Excused("past-unknown")
 	default:
-		return Broken("wrong-count", "service %s has %d replicas and %d filled slots", s.Spec.Name, want, min(max(filled, want), filled+maybeSpent)).
+		return Broken("wrong-count", "service %s has %d replicas and %d filled slots",
+			s.Spec.Name, want, min(max(filled, want), filled+maybeSpent)).
 			About(ServiceRef(s.ID))
 	}
+}
+
+// tooFewSlotsKept says that a service lacks replicas even if each slot that may
+// have been spent unseen was: a real cluster keeps the last task of those.
+func (f facts) tooFewSlotsKept(s *lifecycle.ConvergedService) bool {
+	kept := lists.Without(s.Slots, func(slot lifecycle.ConvergedSlot) bool {
+		return lists.Every(slot.Tasks, func(t *spec.Task) bool { return t.Desired == spec.TaskRemove })
+	})
+	return f.SkipsStates() && OrEmpty(f.Config).HistoryLimit >= LeastHistory && uint64(len(kept)) < s.Spec.Replicas
 }
 
 // A slot has one live task.
@@ -99,11 +100,12 @@ func slotsOverlap(f facts, slot lifecycle.ConvergedSlot) Result {
 	case !allRun:
 		return Held
 	case !f.Sees(evidence.TaskEndpoints):
-		return Held // The one that runs may only seem to be up to date.
+		return Excused("endpoint-unseen")
 	case lists.Every(wanted, func(t *spec.Task) bool { return f.AgeOf(t, &s.Spec) == evidence.Arguable }):
 		return Excused("arguable-difference")
 	}
-	return Broken("old-stays", "slot %s keeps a second live task beside the up-to-date one that runs", name).About(ServiceRef(s.ID))
+	return Broken("old-stays", "slot %s keeps a second live task beside the up-to-date one that runs", name).
+		About(ServiceRef(s.ID))
 }
 
 // A global service fills a slot on each node that takes its tasks.
@@ -158,7 +160,8 @@ func slotsCleanup(f facts, id spec.ServiceID) Result {
 		return Held
 	}
 	if t := lists.First(left, func(t *spec.Task) bool { return !f.Stranded(t) }); t != nil {
-		return Broken("left-behind", "task %s is still there, %s and desired %s, though its service was removed", f.TaskName(t), t.State, t.Desired).
+		return Broken("left-behind", "task %s is still there, %s and desired %s, though its service was removed",
+			f.TaskName(t), t.State, t.Desired).
 			About(TaskRef(t.ID))
 	}
 	return Excused("node-away")

@@ -7,7 +7,7 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// scaling is judged if the change of replicas met a cluster at rest, and for as
+// Scaling is judged if the change of replicas met a cluster at rest, and for as
 // long as nothing else happens to the service's tasks or to any node.
 var scalingRules = []Row[facts]{
 	Rule(spec.RuleSlotsLowest, addedSlots, slotsLowest, Past),
@@ -57,7 +57,7 @@ func (d scaleDown) allowedBy(allows func(plans.SlotPlan, []uint64) bool) bool {
 	return allows(d.all, d.victims) || len(d.liveVictims) < len(d.victims) && allows(d.live, d.liveVictims)
 }
 
-// Scale-up takes the slots of [SlotPlan.Add].
+// Scale-up takes the slots that its plan [plans.Adds].
 func slotsLowest(f facts, a addedSlot) Result {
 	switch {
 	case a.appended, plans.Adds(a.plan, a.task.Slot):
@@ -65,10 +65,11 @@ func slotsLowest(f facts, a addedSlot) Result {
 	case a.wasSpent:
 		return Excused("spent-slot-refilled")
 	}
-	return Broken("not-lowest", "scale-up made %s, which is not among the lowest slots that were not filled", f.TaskName(a.task)).About(TaskRef(a.task.ID))
+	return Broken("not-lowest", "scale-up made %s, which is not among the lowest slots that were not filled",
+		f.TaskName(a.task)).About(TaskRef(a.task.ID))
 }
 
-// Scale-down drops slots that are [SlotPlan.Balanced].
+// Scale-down drops slots that are [plans.SlotPlan.Balanced].
 func slotsBalance(_ facts, d scaleDown) Result {
 	switch {
 	case d.allowedBy(plans.SlotPlan.Balanced):
@@ -77,11 +78,12 @@ func slotsBalance(_ facts, d scaleDown) Result {
 		return Excused("slot-may-be-spent")
 	}
 	_, kept := plans.Split(d.all, d.victims)
-	return Broken("unbalanced", "scale-down dropped slots %v of %s, which leaves copies per node at %v", d.victims, d.service.Spec.Name, plans.Copies(kept)).
+	return Broken("unbalanced", "scale-down dropped slots %v of %s, which leaves copies per node at %v",
+		d.victims, d.service.Spec.Name, plans.Copies(kept)).
 		About(ServiceRef(d.service.ID))
 }
 
-// Of those, it drops slots that are [SlotPlan.Preferred].
+// Of those, it drops slots that are [plans.SlotPlan.Preferred].
 func slotsPreferRunning(_ facts, d scaleDown) Result {
 	switch {
 	case !d.allowedBy(plans.SlotPlan.Balanced), d.allRun:
@@ -91,7 +93,8 @@ func slotsPreferRunning(_ facts, d scaleDown) Result {
 	case d.unsure:
 		return Excused("slot-may-be-spent")
 	}
-	return Broken("idle-kept", "scale-down dropped slots %v of %s, and kept one that is not running", d.victims, d.service.Spec.Name).
+	return Broken("idle-kept", "scale-down dropped slots %v of %s, and kept one that is not running",
+		d.victims, d.service.Spec.Name).
 		About(ServiceRef(d.service.ID))
 }
 
@@ -111,7 +114,8 @@ func slotsHighest(_ facts, d scaleDown) Result {
 		case other < s.Number:
 			return Held
 		default:
-			return Broken("not-highest", "scale-down dropped slot %d of %s, and kept slot %d on the same node", s.Number, d.service.Spec.Name, other).
+			return Broken("not-highest", "scale-down dropped slot %d of %s, and kept slot %d on the same node",
+				s.Number, d.service.Spec.Name, other).
 				About(ServiceRef(d.service.ID))
 		}
 	})

@@ -14,7 +14,7 @@ import (
 )
 
 // scaling follows a change of replicas that met a cluster at rest, until the
-// service's tasks change for any other reason. scaling depends on no timer, so
+// service's tasks change for any other reason. Scaling depends on no timer, so
 // the cluster need not have converged. Nil follows nothing.
 type scaling struct {
 	service *spec.Service
@@ -96,7 +96,8 @@ func (sc *scaling) plan() {
 }
 
 func liveSlot(number uint64, tasks []*spec.Task) plans.Slot {
-	s := plans.Slot{Number: number, Running: slices.ContainsFunc(tasks, func(t *spec.Task) bool { return t.State == spec.TaskRunning })}
+	runs := func(t *spec.Task) bool { return t.State == spec.TaskRunning }
+	s := plans.Slot{Number: number, Running: slices.ContainsFunc(tasks, runs)}
 	if len(tasks) == 1 {
 		s.Node = tasks[0].Node
 	}

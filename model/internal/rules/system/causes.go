@@ -31,8 +31,8 @@ var backgroundEdits = At(spec.OnCommit, func(f facts) (edits []*store.Edit) {
 
 func editHasACause(f facts, e *store.Edit) Result {
 	if part := f.Uncaused(e); part != "" {
-		return Broken(ViolationKind(strings.ReplaceAll(string(part), " ", "-")), "the %s of %s changed, and nothing calls for that",
-			part, f.Describe(e.Ref)).About(e.Ref)
+		kind := ViolationKind(strings.ReplaceAll(string(part), " ", "-"))
+		return Broken(kind, "the %s of %s changed, and nothing calls for that", part, f.Describe(e.Ref)).About(e.Ref)
 	}
 	return Held
 }

@@ -34,7 +34,8 @@ func writeHasACause(f facts, w lifecycle.Write) Result {
 	case w.Act == lifecycle.Mark:
 		r = Broken("marked", "task %s was marked as %s, and its agent never said so", name, t.State)
 	case s != nil && Paused(s):
-		r = Broken("while-paused", "task %s was %s, though it has no other cause than an update that is paused", name, done[w.Act])
+		r = Broken("while-paused", "task %s was %s, though it has no other cause than an update that is paused",
+			name, done[w.Act])
 	case w.Act == lifecycle.Stop:
 		r = Broken("stopped", "task %s was stopped, though it is sound, up to date, wanted and on a node that may keep it", name)
 	default:

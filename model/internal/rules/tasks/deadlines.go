@@ -14,7 +14,8 @@ import (
 // gives. Addresses are left to addr.retry, and an update's own moves to
 // update.deadline.
 var deadlineRules = []Row[facts]{
-	Rule(spec.RuleTasksDeadline, debtsOf(lifecycle.ToFill, lifecycle.ToRestart, lifecycle.ToAssign, lifecycle.ToStop), isOnTime, Past),
+	Rule(spec.RuleTasksDeadline, debtsOf(lifecycle.ToFill, lifecycle.ToRestart, lifecycle.ToAssign, lifecycle.ToStop),
+		isOnTime, Past),
 	Rule(spec.RuleTasksDelay, debtsOf(lifecycle.ToStart), startsOnTime, Past),
 	Rule(spec.RuleTasksDelay, unstartedTasks, startsOnTime, Past),
 }
@@ -50,6 +51,7 @@ func startsOnTime(f facts, d lifecycle.Debt) Result {
 	if !d.Overdue {
 		return Held
 	}
-	return Broken("held-back", "%s is held back for longer than its delay, though the old task is out of its way", f.Before.Describe(d.Object)).
+	return Broken("held-back", "%s is held back for longer than its delay, though the old task is out of its way",
+		f.Before.Describe(d.Object)).
 		About(d.Object)
 }

@@ -114,10 +114,12 @@ func restartWaitsItsDelay(f facts, b *lifecycle.Birth) Result {
 	}
 	early := After(end.Time, DelayOf(end.Task)) - f.Now
 	switch {
-	case end.Drained || f.NodeIsOrWas(end.Task.Node, Drained):
+	case end.Drained:
 		return None
 	case early <= Slack:
 		return Held.Under(rule)
+	case f.NodeIsOrWas(end.Task.Node, Drained):
+		return Excused("node-drained").Under(rule)
 	case b.Causes != lifecycle.Restart:
 		return Excused("other-cause").Under(rule)
 	case f.PastOf(b.Task.Service).Written > end.Tick:
@@ -170,7 +172,7 @@ func restartIsMade(f facts, end *lifecycle.Ending) Result {
 func tasksAttempts(f facts, end *lifecycle.Ending) Result {
 	t := end.Task
 	switch {
-	case end.Demand != lifecycle.Unsure || ConditionForbids(t):
+	case end.Demand != lifecycle.Unsure:
 		return None
 	case f.EndingIn(t.Service, store.SlotOf(t)) != end:
 		return Held

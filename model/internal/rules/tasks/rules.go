@@ -92,12 +92,13 @@ func onlyItsNodeReports(f facts, c *evidence.Call) Result {
 		return t != nil && t.Node != "" && t.Node != c.Node
 	}
 	switch {
-	case !foreign(f.Store) || !lists.Every(f.StatesDuring(c), foreign):
+	case !lists.Every(f.StatesDuring(c), foreign):
 		return None
 	case !f.Answer.Accepted():
 		return Held
 	}
-	return Broken("foreign-report", "node %s was allowed to report on %s, a task of node %s", c.Node, f.Name(TaskRef(id)), f.Task(id).Node).About(TaskRef(id))
+	return Broken("foreign-report", "node %s was allowed to report on %s, a task of node %s",
+		c.Node, f.Name(TaskRef(id)), f.Task(id).Node).About(TaskRef(id))
 }
 
 // An accepted report reaches the store, unless the task is past it.
@@ -110,7 +111,8 @@ func tasksReported(f facts, r report) Result {
 	case r.tick <= f.reports.mayBeLost || f.RetryPending:
 		return Excused("report-lost") // With the leader, a node or a commit.
 	default:
-		return Broken("report-lost", "task %s is still %s, though its agent's report of %s was accepted", f.TaskName(t), t.State, r.state).About(TaskRef(t.ID))
+		return Broken("report-lost", "task %s is still %s, though its agent's report of %s was accepted",
+			f.TaskName(t), t.State, r.state).About(TaskRef(t.ID))
 	}
 }
 
@@ -123,7 +125,8 @@ func nodeIsAvailable(f facts, t *spec.Task) Result {
 	case f.NodeChanged(t.Node):
 		return Excused("node-changed")
 	}
-	return Broken("node-unavailable", "task %s was assigned to node %s, which is %s and set to %s", f.TaskName(t), n.ID, n.State, n.Spec.Availability).
+	return Broken("node-unavailable", "task %s was assigned to node %s, which is %s and set to %s",
+		f.TaskName(t), n.ID, n.State, n.Spec.Availability).
 		About(TaskRef(t.ID), NodeRef(n.ID))
 }
 
@@ -139,7 +142,8 @@ func hostPortsAreFree(f facts, t *spec.Task) Result {
 		case rival == nil || !Live(t):
 			return Excused("told-to-stop")
 		default:
-			return Broken("host-port-taken", "task %s was assigned to node %s, where %s has its host port %s", f.TaskName(t), t.Node, f.TaskName(rival), number).
+			return Broken("host-port-taken", "task %s was assigned to node %s, where %s has its host port %s",
+				f.TaskName(t), t.Node, f.TaskName(rival), number).
 				About(TaskRef(t.ID), TaskRef(rival.ID))
 		}
 	})
@@ -154,8 +158,10 @@ func taskIsScheduled(f facts, t lifecycle.LiveTask) Result {
 		return LeavesLostNode(f.Facts, t)
 	case t.State == spec.TaskNew && f.Hello.Covers(spec.AreaAddr):
 		return None // It is left to addr.progress.
-	case t.State == spec.TaskNew && (t.Service.Blocked != nil || t.Service.Gap.Open()):
+	case t.State == spec.TaskNew && t.Service.Blocked != nil:
 		return Held
+	case t.State == spec.TaskNew && t.Service.Gap.Open():
+		return None // Its service waits without a cause, which breaks ports.match.
 	case t.State == spec.TaskNew:
 		return Broken("still-new", "task %s is still new, and nothing blocks it", f.TaskName(t.Task)).About(TaskRef(t.ID))
 	case ProgressRule(f.Hello, t.Spec) != spec.RuleTasksScheduled:
@@ -175,7 +181,8 @@ func removedNodeLeavesNoTask(f facts, s *lifecycle.ConvergedService) Result {
 			case Ended(t) || f.Node(t.Node) != nil:
 				return Held
 			}
-			return Broken("node-removed", "task %s is still %s on node %s, which was removed", f.TaskName(t), t.State, t.Node).About(TaskRef(t.ID))
+			return Broken("node-removed", "task %s is still %s on node %s, which was removed",
+				f.TaskName(t), t.State, t.Node).About(TaskRef(t.ID))
 		})
 	})
 }
@@ -185,7 +192,8 @@ func longLostNodeLeavesNoTask(f facts, t *spec.Task) Result {
 	if Ended(t) {
 		return Held
 	}
-	return Broken("node-long-down", "task %s is still %s on node %s, which has been down for days", f.TaskName(t), t.State, f.Name(NodeRef(t.Node))).
+	return Broken("node-long-down", "task %s is still %s on node %s, which has been down for days",
+		f.TaskName(t), t.State, f.Name(NodeRef(t.Node))).
 		About(TaskRef(t.ID), NodeRef(t.Node))
 }
 
@@ -202,7 +210,8 @@ func orphanHasLostItsNode(f facts, c evidence.TaskChange) Result {
 	case f.NodeChanged(n.ID):
 		return Excused("node-changed")
 	default:
-		return Broken("node-is-up", "task %s was orphaned while %s on node %s, which is %s", f.TaskName(t), t.State, f.Name(NodeRef(n.ID)), n.State).
+		return Broken("node-is-up", "task %s was orphaned while %s on node %s, which is %s",
+			f.TaskName(t), t.State, f.Name(NodeRef(n.ID)), n.State).
 			About(TaskRef(t.ID), NodeRef(n.ID))
 	}
 }

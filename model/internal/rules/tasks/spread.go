@@ -86,8 +86,10 @@ func tasksSpread(f facts, c chosenNode) Result {
 		case rival.failedSince(f.Rest.Began - failureWindow - Slack):
 			return Excused("rival-fails")
 		}
-		return Broken("uneven", "task %s went to node %s, which now has %d of its service, while node %s has %d and could take it",
-			f.TaskName(t), f.Name(NodeRef(t.Node)), c.staying, f.Name(NodeRef(n.ID)), rival.staying).About(TaskRef(t.ID), NodeRef(t.Node))
+		return Broken("uneven",
+			"task %s went to node %s, which now has %d of its service, while node %s has %d and could take it",
+			f.TaskName(t), f.Name(NodeRef(t.Node)), c.staying, f.Name(NodeRef(n.ID)), rival.staying).
+			About(TaskRef(t.ID), NodeRef(t.Node))
 	})
 }
 
@@ -101,12 +103,17 @@ func tasksFailingNode(f facts, c chosenNode) Result {
 	counts := func(x failure) bool {
 		return x.sure && known < x.tick && x.tick < f.Rest.Tick && c.time-x.time < failureWindow-Slack
 	}
-	if len(c.failures) < failuresToAvoid || !lists.Every(c.failures, counts) || all.isOlder(t) {
+	if len(c.failures) < failuresToAvoid || c.time-c.failures[0].time > failureWindow+Slack {
 		return Held
 	}
 	isSound := func(rival share) bool { return !rival.failedSince(f.Rest.Began - failureWindow - Slack) }
 	return f.againstRivals(c, isSound, func(n *spec.Node, _ share) Result {
-		return Broken("chosen", "task %s went to node %s, where its service has failed %d times within %s, while node %s could take it",
-			f.TaskName(t), f.Name(NodeRef(t.Node)), failuresToAvoid, failureWindow, f.Name(NodeRef(n.ID))).About(TaskRef(t.ID), NodeRef(t.Node))
+		if !lists.Every(c.failures, counts) || all.isOlder(t) {
+			return Excused("count-unsure")
+		}
+		return Broken("chosen",
+			"task %s went to node %s, where its service has failed %d times within %s, while node %s could take it",
+			f.TaskName(t), f.Name(NodeRef(t.Node)), failuresToAvoid, failureWindow, f.Name(NodeRef(n.ID))).
+			About(TaskRef(t.ID), NodeRef(t.Node))
 	})
 }

@@ -75,8 +75,11 @@ func failureHasItsError(f facts, c evidence.TaskChange) Result {
 		return None // The agent gave no error, or came after the task's end.
 	case t.Error == "":
 		return Broken("no-error", "task %s is %s, and has no error", f.TaskName(t), t.State).About(TaskRef(t.ID))
-	case len(said) == 0, slices.Contains(said, t.Error), t.State == spec.TaskRejected && (s == nil || f.MayMisfit(c.Old, s)):
+	case len(said) == 0, slices.Contains(said, t.Error):
 		return Held
+	case t.State == spec.TaskRejected && (s == nil || f.MayMisfit(c.Old, s)):
+		return Excused("may-be-own-word")
 	}
-	return Broken("other-error", "task %s is %s with another error than its agent reported", f.TaskName(t), t.State).About(TaskRef(t.ID))
+	return Broken("other-error", "task %s is %s with another error than its agent reported", f.TaskName(t), t.State).
+		About(TaskRef(t.ID))
 }

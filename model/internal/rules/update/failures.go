@@ -50,12 +50,13 @@ func actionIsAllowed(f facts, s statusChange) Result {
 		return Excused("earlier-failures")
 	}
 	return Broken("not-called-for", "service %s is %s after %d failures; its action is %s, at a ratio above %v",
-		s.New.Spec.Name, s.New.Update, r.failures.possible, r.config.FailureAction, r.config.MaxFailureRatio).About(ServiceRef(s.New.ID))
+		s.New.Spec.Name, s.New.Update, r.failures.possible, r.config.FailureAction, r.config.MaxFailureRatio).
+		About(ServiceRef(s.New.ID))
 }
 
 // A pause lasts until the next update.
 func pauseLasts(f facts, s statusChange) Result {
-	if !Paused(s.Old) || s.action() == spec.FailureRollback || f.SpecsUnknown {
+	if !Paused(s.Old) || s.action() == spec.FailureRollback {
 		return None
 	}
 	r, then := s.rollout, f.Rest.Service(s.New.ID)
@@ -67,16 +68,17 @@ func pauseLasts(f facts, s statusChange) Result {
 	case !thisUpdatePaused && !pausedAtRest:
 		return Excused("older-update-paused") // The update to an older spec may have paused after the last write.
 	}
-	return Broken("resumed", "service %s was paused, and is now %s, though nobody updated it", s.New.Spec.Name, s.New.Update).About(ServiceRef(s.New.ID))
+	return Broken("resumed", "service %s was paused, and is now %s, though nobody updated it",
+		s.New.Spec.Name, s.New.Update).About(ServiceRef(s.New.ID))
 }
 
 // Once the action is due, at most as many further slots are begun as there are
 // lanes, which may not have heard of it yet. Beginning none is no case.
 func updateStopsOnceActionIsDue(f facts, s step) Result {
 	switch {
-	case s.failures.begunSince == 0 || s.config.Parallelism == 0:
+	case s.failures.begunSince == 0:
 		return None
-	case s.failures.begunSince <= s.config.Parallelism:
+	case s.config.Parallelism == 0, s.failures.begunSince <= s.config.Parallelism:
 		return Excused("one-more-per-lane")
 	}
 	return Broken("went-on", "the update went on to %s, though %d new tasks had failed and it was to %s",
@@ -134,7 +136,8 @@ func rollbackFollowsItsSettings(f facts, c statusChange) Result {
 	case len(f.RecentSpecs(s)) > 1:
 		return Excused("older-update-paused") // That update goes by its own spec's settings.
 	default:
-		return Broken("paused", "the rollback of service %s paused, though its failure action is continue", s.Spec.Name).About(ServiceRef(s.ID))
+		return Broken("paused", "the rollback of service %s paused, though its failure action is continue", s.Spec.Name).
+			About(ServiceRef(s.ID))
 	}
 }
 
@@ -158,5 +161,6 @@ func updateRefill(f facts, s *lifecycle.ConvergedService) Result {
 	if left == nil || filled >= s.Spec.Replicas {
 		return Held
 	}
-	return Broken("left-empty", "the rollback of service %s completed, and left slot %s empty", s.Spec.Name, f.TaskName(left)).About(ServiceRef(s.ID))
+	return Broken("left-empty", "the rollback of service %s completed, and left slot %s empty",
+		s.Spec.Name, f.TaskName(left)).About(ServiceRef(s.ID))
 }

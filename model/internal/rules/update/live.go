@@ -34,27 +34,31 @@ func currentTaskIsSeenToStay(f facts, s watchedSlot) Result {
 		id = spec.RulePlacementMinimal
 	}
 	switch {
-	case s.age == evidence.Arguable:
-		return None
 	case s.age == evidence.Outdated, len(s.made) == 0 && Live(s.old):
 		return Held.Under(id)
+	case s.age == evidence.Arguable:
+		return Excused("arguable-difference").Under(id)
 	}
-	return Broken("up-to-date", "the update replaced %s, which was up to date", f.TaskName(s.old)).About(TaskRef(s.old.ID)).Under(id)
+	return Broken("up-to-date", "the update replaced %s, which was up to date", f.TaskName(s.old)).
+		About(TaskRef(s.old.ID)).Under(id)
 }
 
 // No state has the first new task of a slot, and its old one, in the wrong order.
 func orderIsSeenKept(f facts, s watchedSlot) Result {
 	u := f.watch.update
 	mayHaveRun := func(t *spec.Task) bool { return t.State >= spec.TaskRunning }
+	started := len(s.made) == 1 && s.made[0].Desired == spec.TaskRunning
 	switch {
 	case s.age != evidence.Outdated, len(s.made) == 0 && Live(s.old):
 		return None
 	case !MeetsConstraints(&u.service.Spec.Task, f.Node(s.old.Node)):
 		return None // It has to leave its node, with or without a successor.
 	case u.config.Order == spec.StartFirst && !Live(s.old) && !slices.ContainsFunc(s.made, mayHaveRun):
-		return Broken("stopped-early", "start-first: the old task of %s was told to stop before a new one had run", f.TaskName(s.old)).About(TaskRef(s.old.ID))
-	case u.config.Order == spec.StopFirst && !Ended(s.old) && len(s.made) == 1 && s.made[0].Desired == spec.TaskRunning && f.Now < u.since+StopTimeout-Slack:
-		return Broken("started-early", "stop-first: the new task of %s was told to run with the old one still running", f.TaskName(s.old)).
+		return Broken("stopped-early", "start-first: the old task of %s was told to stop before a new one had run",
+			f.TaskName(s.old)).About(TaskRef(s.old.ID))
+	case u.config.Order == spec.StopFirst && !Ended(s.old) && started && f.Now < u.since+StopTimeout-Slack:
+		return Broken("started-early", "stop-first: the new task of %s was told to run with the old one still running",
+			f.TaskName(s.old)).
 			About(TaskRef(s.made[0].ID), TaskRef(s.old.ID))
 	}
 	return Held
@@ -77,7 +81,8 @@ func parallelismIsSeenKept(_ facts, u *watchedUpdate) Result {
 	case underWay <= lanes:
 		return Held
 	default:
-		return Broken("too-many", "the update of %s has %d slots under way; its parallelism is %d", u.service.Spec.Name, underWay, lanes).
+		return Broken("too-many", "the update of %s has %d slots under way; its parallelism is %d",
+			u.service.Spec.Name, underWay, lanes).
 			About(ServiceRef(u.service.ID))
 	}
 }

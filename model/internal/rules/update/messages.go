@@ -19,9 +19,11 @@ func stateHasItsMessage(_ facts, c evidence.ServiceChange) Result {
 	case s == nil || s.Update == old.Update:
 		return None
 	case s.Update != spec.NoUpdate && s.UpdateMessage == "":
-		return Broken("no-message", "the update of service %s is %s, and has no message", s.Spec.Name, s.Update).About(ServiceRef(s.ID))
+		return Broken("no-message", "the update of service %s is %s, and has no message", s.Spec.Name, s.Update).
+			About(ServiceRef(s.ID))
 	case s.UpdateMessage != "" && (s.Update == spec.NoUpdate || s.UpdateMessage == old.UpdateMessage):
-		return Broken("stale-message", "the update of service %s went from %s to %s, and keeps its message", s.Spec.Name, old.Update, s.Update).
+		return Broken("stale-message", "the update of service %s went from %s to %s, and keeps its message",
+			s.Spec.Name, old.Update, s.Update).
 			About(ServiceRef(s.ID))
 	}
 	return Held

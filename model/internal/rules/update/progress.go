@@ -20,7 +20,8 @@ import (
 var updatesDuringAnother = At(spec.OnSettled, func(f facts) (services []*spec.Service) {
 	for id := range f.Rest.Written.All {
 		s, then := f.Service(id), f.Rest.Service(id)
-		if f.AtRest(&f.Shown) && s != nil && then != nil && s.Spec.Mode == spec.Replicated && InProgress(then) && !then.Spec.Equal(&s.Spec) {
+		if f.AtRest(&f.Shown) && s != nil && then != nil && s.Spec.Mode == spec.Replicated &&
+			InProgress(then) && !then.Spec.Equal(&s.Spec) {
 			services = append(services, s)
 		}
 	}
@@ -46,7 +47,8 @@ func updateSettings(f facts, s *spec.Service) Result {
 	case f.Gap(s).Open():
 		return Excused("service-blocked")
 	}
-	return Broken("too-few", "service %s was given a parallelism of %d during an update, and has started on %d slots while %d wait",
+	return Broken("too-few",
+		"service %s was given a parallelism of %d during an update, and has started on %d slots while %d wait",
 		s.Spec.Name, lanes, started, untouched).About(ServiceRef(s.ID))
 }
 
@@ -68,10 +70,12 @@ func updateDeadline(f facts, d lifecycle.Debt) Result {
 	case !d.Overdue:
 		return Held
 	case d.Duty == lifecycle.ToUpdate:
-		return Broken("late-to-update", "the update of %s stood still for %s with a lane free, where it may wait %s", name, waited, d.Within).
+		return Broken("late-to-update", "the update of %s stood still for %s with a lane free, where it may wait %s",
+			name, waited, d.Within).
 			About(d.Object)
 	}
-	return Broken("late-to-finish", "the update of %s took %s to complete after its last task, where it may take %s", name, waited, d.Within).
+	return Broken("late-to-finish", "the update of %s took %s to complete after its last task, where it may take %s",
+		name, waited, d.Within).
 		About(d.Object)
 }
 
@@ -93,7 +97,8 @@ func completionIsTrue(f facts, c statusChange) Result {
 	case r.failures.uncounted:
 		return Excused("older-state")
 	}
-	return Broken("completed-early", "service %s is %s, though task %s still has an old spec", s.Spec.Name, s.Update, f.TaskName(left)).
+	return Broken("completed-early", "service %s is %s, though task %s still has an old spec",
+		s.Spec.Name, s.Update, f.TaskName(left)).
 		About(ServiceRef(s.ID), TaskRef(left.ID))
 }
 
@@ -127,7 +132,8 @@ func updateFinishes(f facts, s *lifecycle.ConvergedService) Result {
 	case putOff != nil:
 		return Excused("node-takes-no-task")
 	}
-	return Broken("still-updating", "service %s is still %s, and waits for nothing", s.Spec.Name, s.Update).About(ServiceRef(s.ID))
+	return Broken("still-updating", "service %s is still %s, and waits for nothing", s.Spec.Name, s.Update).
+		About(ServiceRef(s.ID))
 }
 
 // Nor does a task that an update made still wait to be told to run.

@@ -117,7 +117,8 @@ func updateParallelism(f facts, s step) Result {
 	case s.busy+uint64(len(s.resting)) <= lanes:
 		return Held
 	default:
-		return Broken("no-free-lane", "the update started on %s with %d slots under way and %d waiting out the delay; its parallelism is %d",
+		return Broken("no-free-lane",
+			"the update started on %s with %d slots under way and %d waiting out the delay; its parallelism is %d",
 			f.TaskName(s.task), s.busy-1, len(s.resting), lanes).About(TaskRef(s.task.ID))
 	}
 }
@@ -167,6 +168,7 @@ func startFirst(f facts, s step) Result {
 	case s.slot.ran:
 		return Held
 	}
-	return Broken("stopped-early", "start-first: the old task of %s was told to stop before a new one had run", f.TaskName(s.task)).
+	return Broken("stopped-early", "start-first: the old task of %s was told to stop before a new one had run",
+		f.TaskName(s.task)).
 		About(TaskRef(s.task.ID))
 }

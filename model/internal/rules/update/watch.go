@@ -1,7 +1,6 @@
 package update
 
 import (
-	"slices"
 	"time"
 
 	"github.com/swarmspec/swarmspec/model/internal/evidence"
@@ -80,7 +79,7 @@ func (u *watchedUpdate) seen(f *lifecycle.Facts) *watchedUpdate {
 	u.slots = nil
 	for _, was := range LiveAmong(u.before.TasksOf(u.service.ID)) {
 		old := f.Task(was.ID)
-		if old == nil || old.Desired == spec.TaskRemove || !slices.Contains([]spec.TaskState{spec.TaskRunning, spec.TaskShutdown}, old.State) {
+		if old == nil || old.Desired == spec.TaskRemove || old.State != spec.TaskRunning && old.State != spec.TaskShutdown {
 			continue
 		}
 		existed := func(t *spec.Task) bool { return u.before.Task(t.ID) != nil }
