@@ -143,6 +143,7 @@ var taskOutsiders = []outsider{
 		h.convergeAs(spec.UpdateCompleted)
 		h.end("web.1'", failed)
 		h.restartAfter(5*time.Second, "web.1'", "n1")
+		h.erase("task:web.1")
 		h.converge()
 	}},
 	{"a task with constraints that waits for an address", "placement.progress", func(h *history) {
