@@ -111,9 +111,11 @@ var taskOutsiders = []outsider{
 		h.converge()
 		h.alsoBreaks(spec.RulePortsMatch)
 	}},
-	{"a restart after a failure", "tasks.handover", func(h *history) {
-		h.deploy("n1")
-		h.crashLoop(1)
+	{"a restart after a node went down", "tasks.handover", func(h *history) {
+		h.deploy("n1 n2")
+		h.lose("n1")
+		h.tell("web.1", shutdown)
+		h.restartAfter(5*time.Second, "web.1", "n2")
 	}},
 	{"a restart of a task that its drained node was never sent", "tasks.handover", func(h *history) {
 		h.join("n1")
@@ -173,9 +175,10 @@ var taskOutsiders = []outsider{
 		h.remove("service:web")
 		h.erase("task:web.1")
 	}},
-	{"a failed task that is written again", "tasks.error", func(h *history) {
+	{"a failed task that is written again", "tasks.error slots.stop-before-delete", func(h *history) {
 		h.can(spec.StatusMessages)
 		failWith("exit 1", "exit 1")(h)
+		h.restore()
 		h.fromHere()
 		h.tell("web.1", shutdown)
 	}},
