@@ -62,17 +62,6 @@ var allowed = []clause{
 			o.Task.State, o.Task.Node, o.Task.Generic = spec.TaskAssigned, "n1", gpus("a")
 		})
 	}},
-	{"an update rolls back after the update before it has paused", func(h *history) {
-		h.roll("n1", noRestarts)
-		h.botch("web.1")
-		h.update("web", image("v3"), updateConfig(rollsBack))
-		h.status("web", spec.Updating)
-		h.place("web.1''", "n1", running)
-		h.status("web", spec.UpdatePaused)
-		h.settle()
-		h.end("web.1''", failed)
-		h.rollBack("web")
-	}},
 	{"scale-up refills a slot that scale-down emptied during an update, and takes no lane", func(h *history) {
 		h.roll("n1 n1")
 		h.update("web", replicas(1))

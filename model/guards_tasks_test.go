@@ -180,7 +180,9 @@ var taskOutsiders = []outsider{
 		failWith("exit 1", "exit 1")(h)
 		h.restore()
 		h.fromHere()
-		h.tell("web.1", shutdown)
+		t := copyOf(h.stored("task:web.1").Task)
+		t.Desired, t.Version = shutdown, t.Version+1
+		h.commit(0, spec.Change{Object: spec.Object{Task: t}})
 	}},
 }
 

@@ -74,3 +74,19 @@ func TestOneStateBlamesOneOfTwoHoldersOfAPort(t *testing.T) {
 	}
 	assert.Len(t, certainties(audited(shared, false))[spec.RulePortsUnique], 1)
 }
+
+func TestWhatRollsBackAfterAnOlderUpdatePausedNeedsNoExcuseForResuming(t *testing.T) {
+	got := written(complete(), false, func(h *history) {
+		h.roll("n1", noRestarts)
+		h.botch("web.1")
+		h.update("web", image("v3"), updateConfig(rollsBack))
+		h.status("web", spec.Updating)
+		h.place("web.1''", "n1", running)
+		h.status("web", spec.UpdatePaused)
+		h.settle()
+		h.end("web.1''", failed)
+		h.rollBack("web")
+	}).judged()
+	assert.Empty(t, got.String())
+	assert.NotContains(t, got.excused, model.Excuse{Rule: spec.RuleUpdateFailureAction, Reason: "older-update-paused"})
+}
