@@ -107,7 +107,8 @@ func (a Args) setsHealth(update bool) bool {
 		return a.has("health-")
 	}
 	retries := a.last("health-retries")
-	return a.has("health-interval", "health-timeout", "health-start") || a.last("health-cmd") != "" || retries != "" && retries != "0"
+	return a.has("health-interval", "health-timeout", "health-start") ||
+		a.last("health-cmd") != "" || retries != "" && retries != "0"
 }
 
 // unfitRest says why the opaque flags are refused, if they are.

@@ -31,7 +31,8 @@ var ingress = scenario.Name{Kind: spec.KindNetwork, Text: spec.LegacyIngressName
 
 // builtIn has the names that are nobody's own.
 var builtIn = []scenario.Name{
-	ingress, {Kind: spec.KindNetwork, Text: "host"}, {Kind: spec.KindNetwork, Text: "bridge"}, {Kind: spec.KindNetwork, Text: "none"},
+	ingress, {Kind: spec.KindNetwork, Text: "host"}, {Kind: spec.KindNetwork, Text: "bridge"},
+	{Kind: spec.KindNetwork, Text: "none"},
 }
 
 func (s *script) guard(sc scenario.Scenario) {

@@ -118,7 +118,9 @@ func (c *call) listImages() error {
 	for _, tag := range c.images() {
 		named := func(name string) bool { return name == tag || strings.HasPrefix(tag, name+":") }
 		if f.test("reference", named) && f.labels("label", nil) && f.is("dangling", "false") {
-			listed = append(listed, image.Summary{ID: imageID(tag), RepoTags: []string{tag}, RepoDigests: []string{}, Created: c.started.Unix()})
+			listed = append(listed, image.Summary{
+				ID: imageID(tag), RepoTags: []string{tag}, RepoDigests: []string{}, Created: c.started.Unix(),
+			})
 		}
 	}
 	return reply(c, http.StatusOK, listed)

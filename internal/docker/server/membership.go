@@ -15,7 +15,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-var errInSwarm = unavailable(`This node is already part of a swarm. Use "docker swarm leave" to leave this swarm and join another one.`)
+var errInSwarm = unavailable(`This node is already part of a swarm. ` +
+	`Use "docker swarm leave" to leave this swarm and join another one.`)
 
 func (c *call) joinSwarm() error {
 	if !c.now.Left {
@@ -41,6 +42,10 @@ func (c *call) initSwarm() error {
 	return reply(c, http.StatusOK, c.sim.Snapshot().Managers.Self())
 }
 
+func firstNode(d swarm.InitRequest) swarm.NodeSpec {
+	return swarm.NodeSpec{Role: swarm.NodeRoleManager, Availability: d.Availability}
+}
+
 func checkInit(d swarm.InitRequest) error {
 	const longestMask, firstPort, lastPort = 29, 1024, 49151
 	switch {
@@ -49,8 +54,9 @@ func checkInit(d swarm.InitRequest) error {
 	case d.SubnetSize > longestMask:
 		return fmt.Errorf("subnet size is out of range: %d", d.SubnetSize)
 	case d.DataPathPort < firstPort || d.DataPathPort > lastPort:
-		return fmt.Errorf("Datapath port number is not in valid range (%d-%d) : %d", firstPort, lastPort, d.DataPathPort) //nolint:staticcheck
-	case d.Availability != "" && translate.CheckNodeSpec(swarm.NodeSpec{Role: swarm.NodeRoleManager, Availability: d.Availability}) != nil:
+		return translate.Errorf(http.StatusInternalServerError,
+			"Datapath port number is not in valid range (%d-%d) : %d", firstPort, lastPort, d.DataPathPort)
+	case d.Availability != "" && translate.CheckNodeSpec(firstNode(d)) != nil:
 		return fmt.Errorf("invalid Availability: %q", d.Availability)
 	}
 	for _, pool := range d.DefaultAddrPool {
@@ -84,9 +90,10 @@ func (c *call) newSwarm(d swarm.InitRequest) error {
 		return err
 	}
 	c.keep(s)
-	if availability := translate.ReadNodeSpec(swarm.NodeSpec{Availability: d.Availability}).Availability; availability != spec.Active {
+	if availability := translate.ReadNodeSpec(firstNode(d)).Availability; availability != spec.Active {
 		self := string(c.sim.Snapshot().Managers.Self())
-		err = c.sim.Take(scenario.Step{Verb: scenario.NodeUpdate, Name: self, Args: scenario.Args{scenario.Availability.Is(availability)}})
+		flags := scenario.Args{scenario.Availability.Is(availability)}
+		err = c.sim.Take(scenario.Step{Verb: scenario.NodeUpdate, Name: self, Args: flags})
 	}
 	return cmp.Or(err, c.configure(s))
 }
@@ -98,13 +105,16 @@ func (c *call) leaveSwarm() error {
 		return unavailable("This node is not part of a swarm")
 	case c.flag("force"):
 	case len(c.now.Managers.All) <= 1:
-		return unavailable(asManager + "Removing the last manager erases all current state of the swarm. Use `--force` to ignore this message. ")
+		return unavailable(asManager + "Removing the last manager erases all current state of the swarm. " +
+			"Use `--force` to ignore this message. ")
 	default:
 		return unavailable(asManager + "The only way to restore a swarm that has lost consensus is to reinitialize it with " +
 			"`--force-new-cluster`. Use `--force` to suppress this message.")
 	}
 	c.mu.Lock()
-	c.local = slices.DeleteFunc(c.local, func(n network.Network) bool { return n.Scope == translate.SwarmScope && !isBuiltin(n.Name) })
+	c.local = slices.DeleteFunc(c.local, func(n network.Network) bool {
+		return n.Scope == translate.SwarmScope && !isBuiltin(n.Name)
+	})
 	c.mu.Unlock()
 	return c.sim.Leave()
 }

@@ -106,7 +106,8 @@ func (c *call) createNetwork() error {
 func (c *call) checkNetwork(d network.CreateRequest) error {
 	_, taken := c.now.Named(spec.KindNetwork, d.Name)
 	inSwarm := func(n network.Network) bool { return n.Name == d.Name && takesServices(n) && !c.now.Left }
-	overlay, ipam, template := d.Driver == translate.Overlay, cmp.Or(d.IPAM, &network.IPAM{}), cmp.Or(d.ConfigFrom, &network.ConfigReference{})
+	overlay := d.Driver == translate.Overlay
+	ipam, template := cmp.Or(d.IPAM, &network.IPAM{}), cmp.Or(d.ConfigFrom, &network.ConfigReference{})
 	noIPv4, ipv6 := d.EnableIPv4 != nil && !*d.EnableIPv4, d.EnableIPv6 != nil && *d.EnableIPv6
 	ownSettings := noIPv4 || ipv6 || len(d.Labels)+len(d.Options)+len(ipam.Config)+len(ipam.Options) > 0
 	isTemplate := func(n network.Network) bool { return n.ConfigOnly && n.Name == template.Network }

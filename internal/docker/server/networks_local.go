@@ -64,7 +64,8 @@ func (d *daemon) localNetworks() []network.Network {
 
 func (c *call) createLocalNetwork(d network.CreateRequest) error {
 	n := network.Network{
-		Name: d.Name, ID: hexID(rand.Text()), Created: c.now.Now, Scope: cmp.Or(d.Scope, localScope), Driver: cmp.Or(d.Driver, "bridge"),
+		Name: d.Name, ID: hexID(rand.Text()), Created: c.now.Now,
+		Scope: cmp.Or(d.Scope, localScope), Driver: cmp.Or(d.Driver, "bridge"),
 		EnableIPv4: d.EnableIPv4 == nil || *d.EnableIPv4, EnableIPv6: d.EnableIPv6 != nil && *d.EnableIPv6,
 		IPAM:     *cmp.Or(d.IPAM, &network.IPAM{}),
 		Internal: d.Internal, Attachable: d.Attachable, Options: map[string]string{}, Labels: map[string]string{},

@@ -109,7 +109,8 @@ func constraintWords(constraint string) string {
 		return "constraint expected one operator from ==, !="
 	}
 	probe := &spec.ServiceSpec{Task: spec.TaskSpec{Placement: &spec.Placement{Constraints: []string{key + "==a"}}}}
-	reasons := model.Refusals(spec.Hello{}, model.Cluster{}, &spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: probe})
+	req := &spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: probe}
+	reasons := model.Refusals(spec.Hello{}, model.Cluster{}, req)
 	if slices.ContainsFunc(reasons, func(r model.Refusal) bool { return r.Kind == model.BadConstraint }) {
 		return fmt.Sprintf("key '%s' is invalid", strings.TrimSpace(key))
 	}

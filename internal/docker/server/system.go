@@ -52,7 +52,8 @@ func (c *call) info() error {
 	if c.now.Left {
 		return reply(c, http.StatusOK, info)
 	}
-	info.Swarm = swarm.Info{LocalNodeState: swarm.LocalNodeStateActive, ControlAvailable: true, Cluster: new(c.current().ClusterInfo)}
+	info.Swarm = swarm.Info{LocalNodeState: swarm.LocalNodeStateActive, ControlAvailable: true}
+	info.Swarm.Cluster = new(c.current().ClusterInfo)
 	for _, node := range c.nodes() {
 		info.Swarm.Nodes++
 		status := node.ManagerStatus
@@ -68,13 +69,16 @@ func (c *call) info() error {
 		}
 	}
 	if err := c.now.Unavailable(); err != nil {
-		info.Swarm.Error, info.Swarm.Cluster, info.Swarm.Nodes, info.Swarm.Managers = fromSimulator(err).Error(), &swarm.ClusterInfo{}, 0, 0
+		info.Swarm.Error, info.Swarm.Cluster = fromSimulator(err).Error(), &swarm.ClusterInfo{}
+		info.Swarm.Nodes, info.Swarm.Managers = 0, 0
 	}
 	return reply(c, http.StatusOK, info)
 }
 
 // engineAPIs has the newest version of the API of each release before this one.
-var engineAPIs = map[string]string{"20": "1.41", "23": "1.42", "24": "1.43", "25": "1.44", "26": "1.45", "27": "1.47", "28": "1.51"}
+var engineAPIs = map[string]string{
+	"20": "1.41", "23": "1.42", "24": "1.43", "25": "1.44", "26": "1.45", "27": "1.47", "28": "1.51",
+}
 
 // specVersion is the version by which a spec is read. In a copy that is at most
 // its own engine's, which would drop what it does not know.

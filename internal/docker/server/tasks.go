@@ -86,7 +86,8 @@ func inSchedulersForm(wait *model.Blocker) string {
 			details = append(details, m.Detail)
 		}
 	}
-	return strings.TrimSuffix(fmt.Sprintf("no suitable node (%s): %s", strings.Join(reasons, "; "), strings.Join(details, "; ")), ": ")
+	words := fmt.Sprintf("no suitable node (%s): %s", strings.Join(reasons, "; "), strings.Join(details, "; "))
+	return strings.TrimSuffix(words, ": ")
 }
 
 func (c *call) serviceOf(t *spec.Task) *spec.Service {

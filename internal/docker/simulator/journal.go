@@ -206,7 +206,8 @@ func (j *journal) snapshot(state model.State, clock time.Duration) *Snapshot {
 	}
 	return &Snapshot{
 		Cluster: state.Cluster(), State: state, Now: j.started.Add(clock).UTC(), Config: j.config,
-		entries: j.entries, names: j.names, waits: j.waits, changes: j.changes, changeCount: j.changeCount, replaced: make(chan struct{}),
+		entries: j.entries, names: j.names, waits: j.waits,
+		changes: j.changes, changeCount: j.changeCount, replaced: make(chan struct{}),
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 // for it, and stops its loops for as long as they would have no leader.
 
 // ErrNoLeader is the answer of a swarm that has lost its quorum, in Docker's words.
-var ErrNoLeader = errors.New("The swarm does not have a leader. It's possible that too few managers are online. " + //nolint:staticcheck
-	"Make sure more than half of the managers are online.")
+var ErrNoLeader = errors.New("The swarm does not have a leader. " + //nolint:staticcheck // They are sentences.
+	"It's possible that too few managers are online. Make sure more than half of the managers are online.")
 
 // firstNode stands for the manager on a target whose nodes have no roles.
 const firstNode = "node1"

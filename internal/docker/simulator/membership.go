@@ -10,7 +10,7 @@ import (
 )
 
 // ErrNoSwarm is the answer between [Simulator.Leave] and [Simulator.Init], in Docker's words.
-var ErrNoSwarm = errors.New(`This node is not a swarm manager. ` + //nolint:staticcheck
+var ErrNoSwarm = errors.New(`This node is not a swarm manager. ` + //nolint:staticcheck // They are sentences.
 	`Use "docker swarm init" or "docker swarm join" to connect this node to swarm and try again.`)
 
 // Leave ends the swarm, and forgets all that was in it.

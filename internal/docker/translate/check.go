@@ -80,7 +80,8 @@ func checkCredentials(c *swarm.ContainerSpec) error {
 	if credentials == nil {
 		return nil
 	}
-	sources := slices.DeleteFunc([]string{credentials.Config, credentials.File, credentials.Registry}, func(s string) bool { return s == "" })
+	sources := []string{credentials.Config, credentials.File, credentials.Registry}
+	sources = slices.DeleteFunc(sources, func(s string) bool { return s == "" })
 	switch {
 	case len(sources) == 0:
 		return invalid(`invalid CredentialSpec: must either provide "file", "registry", or "config" for credential spec`)
@@ -92,10 +93,12 @@ func checkCredentials(c *swarm.ContainerSpec) error {
 
 func checkCredentialConfig(c *swarm.ContainerSpec) error {
 	id := orZero(orZero(c.Privileges).CredentialSpec).Config
-	if id == "" || slices.ContainsFunc(c.Configs, func(ref *swarm.ConfigReference) bool { return ref.Runtime != nil && ref.ConfigID == id }) {
+	forRuntime := func(ref *swarm.ConfigReference) bool { return ref.Runtime != nil && ref.ConfigID == id }
+	if id == "" || slices.ContainsFunc(c.Configs, forRuntime) {
 		return nil
 	}
-	return WriteRefusal(spec.InvalidArgument, "CredentialSpec references config '%s', but that config isn't in config references with RuntimeTarget", id)
+	return WriteRefusal(spec.InvalidArgument,
+		"CredentialSpec references config '%s', but that config isn't in config references with RuntimeTarget", id)
 }
 
 func checkConfigRefs(refs []*swarm.ConfigReference) error {

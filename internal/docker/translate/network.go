@@ -150,7 +150,8 @@ func CheckSubnets(subnets []network.IPAMConfig) error {
 		}
 		for name, address := range c.AuxAddress {
 			if !c.Subnet.Contains(address) {
-				return invalid("invalid network config:\ninvalid auxiliary address %s: parent subnet %s doesn't contain this address", name, c.Subnet)
+				return invalid("invalid network config:\ninvalid auxiliary address %s: parent subnet %s doesn't contain this address",
+					name, c.Subnet)
 			}
 		}
 	}

@@ -42,10 +42,7 @@ func (r *Refusal) is(kind Kind) *Refusal {
 	return r
 }
 
-func (r *Refusal) of(subject string) *Refusal {
-	r.Subject = subject
-	return r
-}
+func (r *Refusal) of(subject string) { r.Subject = subject }
 
 func (r *Refusal) with(other spec.Ref) *Refusal {
 	r.With = other
