@@ -9,9 +9,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// MaxTasks is the most tasks that all services together may ask for. With the
-// old tasks that their slots keep, they fit into the memory that
-// docs/simulate.md states, which BenchmarkLimit measures.
+// MaxTasks is the most tasks that all services together may ask for. Their slots
+// keep old tasks besides, and BenchmarkLimit measures the memory of them all.
 const MaxTasks = 100_000
 
 // TuneCollector is for a process that does nothing but simulate. Against Go's own
