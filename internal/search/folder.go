@@ -120,7 +120,8 @@ func (d *Folder) File(f *Finding) {
 	}
 	f.History = d.saveHistory(name, f.evidence.events)
 	f.Page = d.savePage(name, f.violation)
-	f.Timeline = report.Timeline(slices.Values(f.evidence.events[:min(f.violation.events, len(f.evidence.events))]), f.violation.Violation)
+	events := f.evidence.events[:min(f.violation.events, len(f.evidence.events))]
+	f.Timeline = report.Timeline(slices.Values(events), f.violation.Violation)
 	if d.replay != nil && f.Scenario != "" {
 		times := 1
 		if f.Reproduced < f.Replays {

@@ -39,7 +39,8 @@ func Trusted(create func() spec.System) Target {
 func Guarded(create func() spec.System) Target {
 	return func(ctx context.Context, timeout time.Duration) (spec.System, error) {
 		// The timeout is short while a hang is being shrunk, and a start may be slow.
-		system, err := guard(ctx, max(timeout, min(impatience*timeout, stdio.DefaultTimeout)), "a call of its constructor", func() (spec.System, error) { return create(), nil })
+		toStart := max(timeout, min(impatience*timeout, stdio.DefaultTimeout))
+		system, err := guard(ctx, toStart, "a call of its constructor", func() (spec.System, error) { return create(), nil })
 		if err != nil {
 			return nil, err
 		}

@@ -145,9 +145,9 @@ func TestADurationEndsInAPassOnlyAfterTheLeastRuns(t *testing.T) {
 		}
 		return false
 	})
-	for seconds, want := range map[time.Duration]report.Verdict{1: report.Inconclusive, leastRuns + 1: report.Pass} {
+	for d, want := range map[time.Duration]report.Verdict{time.Second: report.Inconclusive, (leastRuns + 1) * time.Second: report.Pass} {
 		synctest.Test(t, func(t *testing.T) {
-			r := Check(t.Context(), search.Options{Target: slow, Runs: search.Unlimited, Clients: 1, Duration: seconds * time.Second})
+			r := Check(t.Context(), search.Options{Target: slow, Runs: search.Unlimited, Clients: 1, Duration: d})
 			assert.Equal(t, want, r.Verdict, meddle.Text(t, r))
 		})
 	}

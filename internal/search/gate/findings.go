@@ -165,7 +165,8 @@ func (g *gate) enterFindings(searched bool) (failed bool) {
 	byName := func(a, b search.Symptom) int { return cmp.Compare(a.String(), b.String()) }
 	for _, symptom := range slices.SortedFunc(maps.Keys(g.rare), byName) {
 		if g.witness[symptom] == "" && g.standing(symptom) == nil {
-			g.Report.Note("%s showed in %s and never on the baseline, but too seldom again to compare the builds", symptom, g.rare[symptom])
+			g.Report.Note("%s showed in %s and never on the baseline, but too seldom again to compare the builds",
+				symptom, g.rare[symptom])
 		}
 	}
 	return failed

@@ -173,7 +173,8 @@ func (g *gate) search(ctx context.Context) {
 // goesOn is false once further runs could not change the verdict. A gate that has
 // failed still does its least amount, to show what else the change has broken.
 func (g *gate) goesOn(ctx context.Context) bool {
-	return ctx.Err() == nil && !(g.plan.pastLeast() && slices.ContainsFunc(g.findings, g.Fails))
+	settled := g.plan.pastLeast() && slices.ContainsFunc(g.findings, g.Fails)
+	return ctx.Err() == nil && !settled
 }
 
 // count enters a run in the report, and decides its differences.

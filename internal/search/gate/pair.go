@@ -58,7 +58,7 @@ type job struct {
 // perform makes a run on the target, and compares it.
 func (g *gate) perform(ctx context.Context, p *pair, j *job) (err error) {
 	if ctx.Err() != nil || g.plan.timeUp() {
-		return nil
+		return ctx.Err()
 	}
 	search.ShortenTimeouts(p.target, p.baseline)
 	play := func() (err error) {

@@ -171,7 +171,8 @@ func (p *plan) nextParent() *scenario.Scenario {
 // remark says what a gate that found nothing has not tried.
 func (p *plan) remark(r *report.Report) {
 	if p.Runs < LeastRuns {
-		r.Note("%s were asked for, where a gate that is to be relied on makes at least %d", report.Count(p.Runs, "random run"), LeastRuns)
+		r.Note("%s were asked for, where a gate that is to be relied on makes at least %d",
+			report.Count(p.Runs, "random run"), LeastRuns)
 	}
 	if c := r.Change; c != nil && c.Lines > 0 && c.Ran == 0 {
 		r.Doubt("none of the changed lines ran, so this says nothing about them")

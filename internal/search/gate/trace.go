@@ -54,8 +54,8 @@ func (d *difference) trace() (t trace) {
 // there was one, and searched says that no further run will be made.
 func (t trace) judge(witness string, searched bool) (old, undecided string) {
 	early := t.parting < t.steps
-	uncovered := fmt.Sprintf("An old fault that the change uncovers. The builds part at step %d of %d, and the baseline does the same in ",
-		t.parting, t.steps)
+	uncovered := fmt.Sprintf("An old fault that the change uncovers. "+
+		"The builds part at step %d of %d, and the baseline does the same in ", t.parting, t.steps)
 	switch {
 	case t.twin != "" && (early || t.baselineErred):
 		return uncovered + "these steps: " + t.twin, ""

@@ -41,7 +41,8 @@ type Vocabulary struct {
 // Name is what a list calls the scenario of that name or path. It has nothing
 // that would end a word of an entry.
 func Name(path string) string {
-	words := strings.FieldsFunc(strings.ToLower(filepath.Base(path)), func(r rune) bool { return r == ':' || r == ',' || isBlank(r) })
+	separates := func(r rune) bool { return r == ':' || r == ',' || isBlank(r) }
+	words := strings.FieldsFunc(strings.ToLower(filepath.Base(path)), separates)
 	name := strings.Join(words, "-")
 	for strings.HasSuffix(name, scenario.Extension) {
 		name = strings.TrimSuffix(name, scenario.Extension)
@@ -145,7 +146,8 @@ func parseEntry(line string, words Vocabulary) (e Entry, err error) {
 	case len(fields) >= 2 && fields[0] == "scenario":
 		e.Scenario = Name(fields[1])
 		if e.Scenario == "" || words.Scenarios != nil && !slices.Contains(words.Scenarios, e.Scenario) {
-			return e, fmt.Errorf("no bundled scenario is named %.80q, nor one of --scenarios; `swarmspec check --runs 0 --json` lists them", e.Scenario)
+			return e, fmt.Errorf("no bundled scenario is named %.80q, nor one of --scenarios; "+
+				"`swarmspec check --runs 0 --json` lists them", e.Scenario)
 		}
 		rules, err = parseClause("breaks", fields[2:])
 	case len(fields) >= 2 && fields[0] == "rule":

@@ -68,7 +68,8 @@ func mark(base, head string) error {
 		}
 	}
 	// Every build has this package, and no other of SwarmKit must be compiled again with it.
-	manifest := fmt.Sprintf("package taskreaper\n\n%s\n\nfunc init() { _changed.Manifest(%#v, %#v) }\n", importChanged, inBuild, rest)
+	manifest := fmt.Sprintf("package taskreaper\n\n%s\n\nfunc init() { _changed.Manifest(%#v, %#v) }\n",
+		importChanged, inBuild, rest)
 	return os.WriteFile(filepath.Join(head, manifestFile), []byte(manifest), 0o666)
 }
 
@@ -117,7 +118,8 @@ func instrument(base, head, name, variable string) error {
 	// The import goes on the line of the package clause, so that no line moves.
 	end := files.PositionFor(clause.Name.End(), false).Offset
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s; %s%s\nfunc init() {\n_changed.File(%q, []_changed.Block{\n", covered[:end], importChanged, covered[end:], name)
+	fmt.Fprintf(&b, "%s; %s%s\nfunc init() {\n_changed.File(%q, []_changed.Block{\n",
+		covered[:end], importChanged, covered[end:], name)
 	blocks := source.blocks(covered)
 	for _, s := range source.withEntries(source.stretches(edits, blocks), blocks) {
 		fmt.Fprintf(&b, "{First: %d, Last: %d, Count: &%s.Count[%d], Near: %v},\n", s.first, s.last, variable, s.block, s.near)
