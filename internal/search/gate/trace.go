@@ -21,6 +21,9 @@ import (
 type trace struct {
 	// parting is the first step after which their clusters differ, from 1, of steps.
 	parting, steps int
+	// atClose says that they had parted, and that the target went wrong only after
+	// the last step, as the cluster converged.
+	atClose bool
 	// baselineErred says that by then the baseline has a violation which the target
 	// has not, and baselineDied that this is a crash or a hang.
 	baselineErred, baselineDied bool
@@ -43,6 +46,7 @@ func (d *difference) trace() (t trace) {
 		alike++
 	}
 	t.parting, t.steps = min(alike+1, len(s.Steps)), len(s.Steps)
+	t.atClose = alike < t.steps && d.Latest.Late && !s.Steps[t.steps-1].Verb.Alone()
 	if !d.Expected && !theirs.Has(d.Symptom) {
 		t.twin = d.twin(s)
 	}
@@ -63,7 +67,7 @@ func (t trace) judge(witness string, searched bool) (old, undecided string) {
 		return "", "the builds part only at the last step, yet the baseline does the same in these steps: " + t.twin
 	case !t.baselineErred:
 		return "", ""
-	case witness != "" && early:
+	case witness != "" && (early || t.atClose):
 		return uncovered + witness + ".", ""
 	case witness != "":
 		return "", "the baseline goes wrong in another way at the same step, and does the same in " + witness

@@ -69,6 +69,8 @@ func TestTheSignsOfAnOldFault(t *testing.T) {
 		{trace{parting: 3, steps: 3, twin: "a; b", baselineErred: true}, "", old},
 		{trace{parting: 1, steps: 3, baselineErred: true}, "run 1", old},
 		{trace{parting: 3, steps: 3, baselineErred: true}, "run 1", undecided},
+		{trace{parting: 3, steps: 3, baselineErred: true, atClose: true}, "run 1", old},
+		{trace{parting: 3, steps: 3, atClose: true}, "run 1", isNew},
 		{trace{parting: 1, steps: 3, baselineErred: true}, "", isNew},
 		{trace{parting: 1, steps: 3, baselineErred: true, baselineDied: true}, "", undecided},
 	} {
