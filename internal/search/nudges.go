@@ -55,9 +55,8 @@ func (n *nudges) add(more nudges) {
 	n.touches, n.touched = n.touches+more.touches, n.touched+more.touched
 }
 
-// enoughSteps is more than a correct target may take without any commit. The
-// reference implementation, whose steps are the smallest there are, commits in
-// about one of four.
+// enoughSteps is more than a correct target may take without any commit, while work
+// is due. A random run asks for at most 16 in a row.
 const enoughSteps = 100
 
 // doubt rules out a pass for a target whose log shows that it ignores either call.

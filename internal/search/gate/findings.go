@@ -69,6 +69,9 @@ func (g *gate) decide(d *difference) bool {
 		return g.dismiss(d, confirmed)
 	}
 	f := d.shrunk(confirmed)
+	if f.Compared.Baseline.Broke > 0 {
+		g.witness[d.Symptom] = cmp.Or(g.witness[d.Symptom], "some runs of these very steps")
+	}
 	g.traces[f] = d.trace()
 	g.admit(f)
 	return true

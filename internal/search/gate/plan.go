@@ -13,8 +13,8 @@ import (
 )
 
 // These count random runs, each of which comes with [casesPerRun] small cases. On
-// SwarmKit and two cores, the default takes about two minutes, and the least
-// about half a minute.
+// SwarmKit the least is meant to fit in a minute on two cores, and the default is
+// four times as much.
 const (
 	// DefaultRuns is the amount of a gate that is given none.
 	DefaultRuns = 1200

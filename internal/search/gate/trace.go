@@ -35,6 +35,13 @@ func (d *difference) trace() (t trace) {
 	s := d.steps()
 	ours, ourStates := d.follow(d.target, s)
 	theirs, theirStates := d.follow(d.baseline, s)
+	// The baseline may have the violation too, now and then. Such a run shows no difference.
+	for n := 1; n < manyTries; n++ {
+		if _, same := theirs.Match(d.Latest); !same {
+			break
+		}
+		theirs, theirStates = d.follow(d.baseline, search.Rescheduled(s, n))
+	}
 	for _, v := range ours.Unmatched(theirs.Violations) {
 		if v.Steps <= d.Latest.Steps && v.Symptom != d.Symptom {
 			t.baselineErred = true
