@@ -14,6 +14,16 @@ import (
 
 // allowed are habits of correct systems that look like faults.
 var allowed = []clause{
+	{"a task that fails just as its node is drained is replaced after its delay", func(h *history) {
+		h.deploy("n1 n2")
+		h.report("web.1", failed)
+		h.availability("n1", spec.Drain)
+		h.tell("web.1", shutdown)
+		h.place("web.1'", "n2", ready)
+		h.settle()
+		h.wait(5 * time.Second)
+		h.start("web.1'")
+	}},
 	{"an updater stops a task that it found outdated, after allocation has brought it up to date", func(h *history) {
 		h.join("n1")
 		h.network("ingress", "10.255.0.0/30")

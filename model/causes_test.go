@@ -202,6 +202,10 @@ var deadlineClauses = clauses{
 			h.hello.Defaults.Reaction = time.Minute
 			scalesTo(3)(h)
 		}, time.Minute, makes("web.3"))},
+		{"what is left undone is late, too", late(func(h *history) {
+			h.exempt = true // Within the time to react, there is nothing to look at.
+			scalesTo(3)(h)
+		}, react, (*history).settle)},
 		{"a surplus slot is dropped at once", late(scalesTo(1), react, func(h *history) { h.tell("web.2", removed) })},
 		{"a new node gets its global task at once", late(func(h *history) {
 			oneAgent(h)
@@ -251,6 +255,13 @@ var deadlineClauses = clauses{
 			h.roll("n1 n1", updateConfig(spec.UpdateConfig{Parallelism: 1, Delay: 10 * time.Second}))
 			h.replace("web.1")
 		}, 10*time.Second+react, func(h *history) { h.begin("web.2") })},
+		{"a parallelism of zero always has a free lane", func(h *history) {
+			h.roll("n1 n1", updateConfig(spec.UpdateConfig{Parallelism: pickExcused[uint64](h, 0, 1)}))
+			h.begin("web.1")
+			h.settle()
+			h.wait(3 * time.Second)
+			h.settle()
+		}},
 		{"an update completes after its monitor period", late(func(h *history) {
 			h.roll("n1")
 			h.replace("web.1")

@@ -25,6 +25,13 @@ func (h *history) restore() {
 
 // exempt are correct histories that each need an exemption which no clause does.
 var exempt = []clause{
+	{"a rollback that waits on one slot has yet to clear the waiting task of another", func(h *history) {
+		h.roll("n1 n1", startFirst)
+		h.availability("n1", spec.Pause)
+		h.pend("web.1'")
+		h.accept(h.rollbackOf("web"))
+		h.converge()
+	}},
 	{"a blocked service keeps the endpoint of its old spec", func(h *history) {
 		h.published("web", "80:80", "80:80")
 		h.create("crowd", publish(dynamicRange(spec.LastDynamicPort-spec.FirstDynamicPort+1)))

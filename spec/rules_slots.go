@@ -45,6 +45,7 @@ var slotsRules = []Rule{
 		Source: "SwarmKit's design/task_model.md says that each slot converges to one running task, but not by when if " +
 			"the update is paused.",
 		Exemptions: []Exemption{
+			{"slot-not-reached", "The second task does not run, and the update that is to stop it waits on another slot."},
 			{"arguable-difference", "The task that runs may count as outdated, as when absent stands against empty."},
 			{"endpoint-unseen", "A task's endpoint is not shown, so the one that runs may only seem to be up to " +
 				"date."},

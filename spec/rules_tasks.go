@@ -49,12 +49,12 @@ var tasksRules = []Rule{
 			"there are no others is plainly needed: any other stop is an outage.",
 	},
 	{
-		ID: RuleTasksDeadline, Level: Should, When: []Moment{OnCommit},
+		ID: RuleTasksDeadline, Level: Should, When: []Moment{OnCommit, OnSettled},
 		Needs: []Ability{Log, Clock},
 		Text: "A cluster at rest fills a missing slot, stops a surplus task, and assigns a pending task that fits, all " +
 			"at once. It answers a task that has ended or lost its node within that task's restart delay.",
 		Open: "A write may come two seconds after it is due, or as long after as the target declares. What is never " +
-			"done breaks the rules on a converged cluster instead.",
+			"done breaks the rules on a converged cluster too.",
 		Source: "Nobody promises it. SwarmKit's loops act on each event as it comes.",
 	},
 	{

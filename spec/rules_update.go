@@ -85,7 +85,7 @@ var updateRules = []Rule{
 		},
 	},
 	{
-		ID: RuleUpdateDeadline, Level: Should, When: []Moment{OnCommit},
+		ID: RuleUpdateDeadline, Level: Should, When: []Moment{OnCommit, OnSettled},
 		Needs: []Ability{Log, Clock}, NeedsAreas: []Area{AreaTasks},
 		Text: "An update with a free lane begins on the next slot once its delay is over. After its last task runs, it " +
 			"completes within the delay and the monitor period, or within twice the delay and a second if that is " +

@@ -93,7 +93,14 @@ func (f *Facts) birthOf(s *spec.Service, t *spec.Task) *Birth {
 		b.Causes |= when(f.lacksSlot(s, t), Missing)
 	}
 	b.Causes |= when(m.Ending != nil && f.mayRefill(m.Ending, live), Refill)
+	b.onlyDrained = b.Causes == Restart && m.Ending != nil && f.isOnlyDrained(m.Ending.Task)
 	return b
+}
+
+// isOnlyDrained says that a task's node is drained, and that it has neither ended
+// by itself nor lost the node in another way.
+func (f *Facts) isOnlyDrained(t *spec.Task) bool {
+	return Drained(f.Node(t.Node)) && !Ended(t) && !Ended(Either(f.Task(t.ID), t)) && !f.NodeIsOrWas(t.Node, Away)
 }
 
 // causesWithoutSlot is for the new task of a job, or of a service that is gone.

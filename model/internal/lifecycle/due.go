@@ -188,7 +188,7 @@ func (l Ledger) waitToStart(t *spec.Task) time.Duration {
 	switch {
 	case b == nil:
 		wait = l.longestDelay(t)
-	case b.After != nil && (!b.After.Drained || Ended(b.After.Task) || b.Causes != Restart):
+	case b.After != nil && !b.onlyDrained:
 		wait = max(wait, DelayOf(b.After.Task))
 	case b.Causes == Restart && b.After == nil:
 		wait = l.longestDelay(t)

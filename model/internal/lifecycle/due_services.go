@@ -94,7 +94,7 @@ func (l Ledger) OfUpdate(s *spec.Service) []Owed {
 	case l.Gap(s).Open():
 		return nil
 	case left > 0:
-		return OneIf(underWay < max(config.Parallelism, 1), next)
+		return OneIf(config.Parallelism == 0 || underWay < config.Parallelism, next)
 	}
 	return OneIf(InProgress(s) && underWay == 0, Owed{Object: next.Object, Duty: ToFinish, Within: l.Watch(config)})
 }

@@ -25,49 +25,59 @@ type Debt struct {
 }
 
 // Debts lists, at the first commit after a rest, what was owed for the objects
-// that it writes. A duty that is never done is left to the rules on a cluster
-// that has converged, so nothing has to be searched for while time passes.
+// that it writes.
 func (f *Facts) Debts() (debts []Debt) {
-	if !f.showsWrites() || f.Commit.Cause != nil || !f.Before.Resting() {
+	if !f.showsWrites() || f.Commit.Cause != nil || !f.Before.Resting() || f.Now == f.Rest.Began {
 		return nil
 	}
-	l, seen := f.Before.Ledger(), map[spec.ServiceID]bool{}
-	if f.Now == f.Rest.Began {
-		// Nothing can be late yet, so the slot of the first write stands for all.
-		return f.slotDebts(l, f.Writes[:min(len(f.Writes), 1)])
-	}
-	debts = f.slotDebts(l, f.Writes)
-	owed := func(service spec.ServiceID) {
-		s := l.Service(service)
-		// The rest looks at every slot, which no update that keeps its pace should cost.
-		if s != nil && !seen[service] && f.Now-f.Rest.Began > After(RolloutConfig(s).Delay, Slack) {
-			debts = append(debts, f.debts(l.OfUpdate(s))...)
-		}
-		seen[service] = true
-	}
-	scaled := map[spec.ServiceID]bool{}
+	l := f.Before.Ledger()
+	var whole []spec.ServiceID
 	for _, w := range f.Writes {
-		s := l.Service(w.Task.Service)
-		if s != nil && !scaled[s.ID] && w.Causes.Has(Missing|NodeSuits|Completion|Surplus) {
-			debts, scaled[s.ID] = append(debts, f.debts(l.ofScaling(s))...), true
+		for _, t := range l.TasksIn(w.Task.Service, store.SlotOf(w.Task)) {
+			debts = append(debts, f.debts(l.ofTask(t))...)
 		}
-		if w.Causes.Has(Update) {
-			owed(w.Task.Service)
+		if w.Causes.Has(Missing | NodeSuits | Completion | Surplus | Update) {
+			whole = Including(whole, w.Task.Service)
 		}
 	}
 	for _, s := range f.Commit.Services {
-		owed(s.Latest().ID)
+		whole = Including(whole, s.Latest().ID)
+	}
+	for _, id := range whole {
+		if s := l.Service(id); s != nil && !f.keepsPace(s) {
+			debts = append(debts, f.debts(l.Of(spec.Object{Service: s}))...)
+		}
 	}
 	return debts
 }
 
-func (f *Facts) slotDebts(l Ledger, writes []Write) (debts []Debt) {
-	for _, w := range writes {
-		for _, t := range l.TasksIn(w.Task.Service, store.SlotOf(w.Task)) {
+// keepsPace spares an update that only waits out its delay a look at every slot.
+func (f *Facts) keepsPace(s *spec.Service) bool {
+	return InProgress(s) && f.Now-f.Rest.Began <= After(RolloutConfig(s).Delay, Slack)
+}
+
+// StandingDebts lists, when time has passed and nothing at all has happened, what
+// is still owed for each service that has changed since the cluster converged.
+func (f *Facts) StandingDebts() (byService [][]Debt) {
+	// After a long time, the rules on a cluster that has converged say the same.
+	const longTime = 5 * time.Minute
+	waited := f.Now - f.Rest.Began
+	if f.Barrier != spec.Settled || !f.Resting() || waited <= f.reaction() || waited > longTime {
+		return nil
+	}
+	l := f.Ledger()
+	for id := range f.recheck.services.All {
+		s := f.Service(id)
+		if s == nil || f.keepsPace(s) {
+			continue
+		}
+		debts := f.debts(l.Of(spec.Object{Service: s}))
+		for _, t := range f.TasksOf(id) {
 			debts = append(debts, f.debts(l.ofTask(t))...)
 		}
+		byService = append(byService, debts)
 	}
-	return debts
+	return byService
 }
 
 // UnstartedDebts lists, at a rest, the new tasks that are still to be told to run.

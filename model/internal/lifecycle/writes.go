@@ -46,6 +46,9 @@ type Birth struct {
 	// out from Since on.
 	Old   *spec.Task
 	Since time.Duration
+
+	// onlyDrained says that nothing but a drain can have caused it, so that it has no delay.
+	onlyDrained bool
 }
 
 // noteWrites keeps the slots' memories with or without a log. Only a log shows

@@ -103,9 +103,16 @@ func slotsOverlap(f facts, slot lifecycle.ConvergedSlot) Result {
 		return Excused("endpoint-unseen")
 	case lists.Every(wanted, func(t *spec.Task) bool { return f.AgeOf(t, &s.Spec) == evidence.Arguable }):
 		return Excused("arguable-difference")
+	case InProgress(s.Service) && !slices.ContainsFunc(slot.Live, runsBeside(wanted)):
+		return Excused("slot-not-reached")
 	}
 	return Broken("old-stays", "slot %s keeps a second live task beside the up-to-date one that runs", name).
 		About(ServiceRef(s.ID))
+}
+
+// runsBeside tests for a running task that is none of these.
+func runsBeside(tasks []*spec.Task) func(*spec.Task) bool {
+	return func(t *spec.Task) bool { return t.State == spec.TaskRunning && !slices.Contains(tasks, t) }
 }
 
 // A global service fills a slot on each node that takes its tasks.

@@ -11,13 +11,27 @@ import (
 )
 
 // What a cluster at rest owes, it does by the deadline that package lifecycle
-// gives. Addresses are left to addr.retry, and an update's own moves to
-// update.deadline.
+// gives. That is judged when it is done at last, and while it is left undone.
+// Addresses are left to addr.retry, and an update's own moves to update.deadline.
 var deadlineRules = []Row[facts]{
-	Rule(spec.RuleTasksDeadline, debtsOf(lifecycle.ToFill, lifecycle.ToRestart, lifecycle.ToAssign, lifecycle.ToStop),
-		isOnTime, Past),
+	Rule(spec.RuleTasksDeadline, debtsOf(promptDuties...), isOnTime, Past),
+	Rule(spec.RuleTasksDeadline, standingDebts, noneIsOverdue, Past),
 	Rule(spec.RuleTasksDelay, debtsOf(lifecycle.ToStart), startsOnTime, Past),
 	Rule(spec.RuleTasksDelay, unstartedTasks, startsOnTime, Past),
+}
+
+var promptDuties = []lifecycle.Duty{lifecycle.ToFill, lifecycle.ToRestart, lifecycle.ToAssign, lifecycle.ToStop}
+
+// standingDebts has those of each service, after a wait in which nothing happened.
+var standingDebts = At(spec.OnSettled, func(f facts) [][]lifecycle.Debt { return f.StandingDebts() })
+
+func noneIsOverdue(f facts, debts []lifecycle.Debt) Result {
+	for _, d := range debts {
+		if d.Overdue && slices.Contains(promptDuties, d.Duty) {
+			return isOnTime(f, d)
+		}
+	}
+	return Held
 }
 
 func debtsOf(duties ...lifecycle.Duty) Cases[facts, lifecycle.Debt] {
@@ -52,6 +66,5 @@ func startsOnTime(f facts, d lifecycle.Debt) Result {
 		return Held
 	}
 	return Broken("held-back", "%s is held back for longer than its delay, though the old task is out of its way",
-		f.Before.Describe(d.Object)).
-		About(d.Object)
+		f.Before.Describe(d.Object)).About(d.Object)
 }

@@ -1,6 +1,7 @@
 package update
 
 import (
+	"slices"
 	"time"
 
 	"github.com/swarmspec/swarmspec/model/internal/evidence"
@@ -26,6 +27,7 @@ var updateRules = []Row[facts]{
 	Rule(spec.RuleUpdateGrace, stopFirstStarts, updateGrace, Past),
 	Rule(spec.RuleUpdateSettings, updatesDuringAnother, updateSettings, Past),
 	Rule(spec.RuleUpdateDeadline, debts, updateDeadline, Past),
+	Rule(spec.RuleUpdateDeadline, standingDebts, updateDeadline, Past),
 	Rule(spec.RuleUpdateFinishes, statusChanges, completionIsTrue, Past),
 	Rule(spec.RuleUpdateFinishes, slottedServices, updateFinishes, Addresses),
 	Rule(spec.RuleUpdateFinishes, liveTasks, newTaskIsToldToRun, TasksAndNodes),
@@ -59,12 +61,19 @@ var (
 		})
 	})
 	// debts are the moves that an update owed when the cluster came to rest.
-	debts = At(spec.OnCommit, func(f facts) []lifecycle.Debt {
-		return lists.Without(f.Debts(), func(d lifecycle.Debt) bool {
-			return d.Duty != lifecycle.ToUpdate && d.Duty != lifecycle.ToFinish
-		})
+	debts = At(spec.OnCommit, func(f facts) []lifecycle.Debt { return ownMoves(f.Debts()) })
+	// standingDebts are those that it still owes after a wait in which nothing happened.
+	standingDebts = At(spec.OnSettled, func(f facts) []lifecycle.Debt {
+		if f.rollouts.Len() == 0 {
+			return nil
+		}
+		return ownMoves(slices.Concat(f.StandingDebts()...))
 	})
 )
+
+func ownMoves(debts []lifecycle.Debt) []lifecycle.Debt {
+	return lists.Without(debts, func(d lifecycle.Debt) bool { return d.Duty != lifecycle.ToUpdate && d.Duty != lifecycle.ToFinish })
+}
 
 func (f facts) births(act lifecycle.Act, keep func(*lifecycle.Birth) bool) (births []*lifecycle.Birth) {
 	for _, w := range f.Writes {
