@@ -145,9 +145,9 @@ func (ss *streams) noteCommit(f *facts) {
 	for i := range f.Commit.Edits {
 		switch e := &f.Commit.Edits[i]; e.Ref.Kind {
 		case spec.KindTask:
-			ss.noteTask(evidence.TaskChange{e.Old.Task, e.New.Task})
+			ss.noteTask(evidence.TaskChange{Old: e.Old.Task, New: e.New.Task})
 		case spec.KindNode:
-			change := evidence.NodeChange{e.Old.Node, e.New.Node}
+			change := evidence.NodeChange{Old: e.Old.Node, New: e.New.Node}
 			if e.Deleted() || change.New.State == spec.NodeDown && evidence.ChangesFit(change) {
 				ss.end(spec.NodeID(e.Ref.ID))
 			}

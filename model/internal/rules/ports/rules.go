@@ -166,7 +166,7 @@ func portsMatch(f facts, s *lifecycle.ConvergedService) Result {
 }
 
 // An endpoint that is right in all else records the spec that it is for.
-func portsEndpointSpec(f facts, s *lifecycle.ConvergedService) Result {
+func portsEndpointSpec(_ facts, s *lifecycle.ConvergedService) Result {
 	switch {
 	case s.Endpoint == nil, s.Gap.Open():
 		return None
