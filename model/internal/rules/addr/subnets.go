@@ -19,15 +19,31 @@ var subnetRules = []Row[facts]{
 	Rule(spec.RuleAddrSubnetReuse, allocatedNetworks, addrSubnetReuse, evidence.Networks),
 }
 
-// allocatedNetworks have just got their subnets, or other VXLAN IDs.
-var allocatedNetworks = At(spec.OnCommit, func(f facts) []evidence.NetworkChange {
-	return lists.Without(f.Commit.Networks, func(n evidence.NetworkChange) bool {
+// allocation is a network that has just got its subnets, or other VXLAN IDs.
+type allocation struct {
+	evidence.NetworkChange
+	// rivals are the other networks that share an address or a VXLAN ID with it.
+	rivals []*spec.Network
+	// leftovers are the addresses that tasks still have on removed networks.
+	leftovers []Leftover
+}
+
+var allocatedNetworks = At(spec.OnCommit, func(f facts) (cases []allocation) {
+	changes := lists.Without(f.Commit.Networks, func(n evidence.NetworkChange) bool {
 		return n.New == nil || !Allocated(n.New) || n.Old != nil && Allocated(n.Old) && slices.Equal(n.Old.VXLANs, n.New.VXLANs)
 	})
+	if len(changes) == 0 {
+		return nil
+	}
+	rivals, leftovers := rivalsIn(f.Store), Leftovers(f.Store)
+	for _, c := range changes {
+		cases = append(cases, allocation{c, f.blamedFor(c.New, rivals[c.New.ID]), leftovers})
+	}
+	return cases
 })
 
 // A network gets the subnets that it asks for, or else one of the pool.
-func subnetsAreAsRequested(f facts, c evidence.NetworkChange) Result {
+func subnetsAreAsRequested(f facts, c allocation) Result {
 	n, wanted := c.New, SubnetsAskedBy(&Either(c.Old, c.New).Spec)
 	flawed := func(format string, args ...any) Result {
 		return Broken("wrong-subnets", "network %s "+format, append([]any{n.Spec.Name}, args...)...).About(NetworkRef(n.ID))
@@ -54,9 +70,9 @@ func subnetsAreAsRequested(f facts, c evidence.NetworkChange) Result {
 }
 
 // No two networks share a VXLAN ID.
-func vxlansDiffer(f facts, c evidence.NetworkChange) Result {
+func vxlansDiffer(f facts, c allocation) Result {
 	n := c.New
-	for _, other := range f.rivalsOf(n) {
+	for _, other := range c.rivals {
 		for _, id := range n.VXLANs {
 			if slices.Contains(other.VXLANs, id) {
 				return Broken("shared-vxlan", "network %s got VXLAN ID %d, which network %s has",
@@ -69,36 +85,38 @@ func vxlansDiffer(f facts, c evidence.NetworkChange) Result {
 }
 
 // No two subnets overlap.
-func subnetsDoNotOverlap(f facts, c evidence.NetworkChange) Result {
-	return f.overlapsNone(c.New, false)
+func subnetsDoNotOverlap(f facts, c allocation) Result {
+	return f.overlapsNone(c, false)
 }
 
 // That goes for one with a range too, which Docker's allocator does not check.
-func addrRangeOverlap(f facts, c evidence.NetworkChange) Result {
-	return f.overlapsNone(c.New, true)
+func addrRangeOverlap(f facts, c allocation) Result {
+	return f.overlapsNone(c, true)
 }
 
 // overlapsNone judges the pairs of subnets in which the one that may have come
 // later has a range, or else the other pairs.
-func (f facts) overlapsNone(n *spec.Network, ranged bool) (r Result) {
-	for _, other := range append(f.rivalsOf(n), n) {
+func (f facts) overlapsNone(c allocation, ranged bool) Result {
+	n := c.New
+	for _, other := range lists.With(c.rivals, n) {
 		for i, s := range n.Subnets {
 			earlier, mayBeLater := other.Subnets, other != n && f.comesNow(other)
 			if other == n {
 				earlier = earlier[:i]
 			}
 			for _, o := range earlier {
-				if ranged != (s.Range.IsValid() || mayBeLater && o.Range.IsValid()) {
-					continue
-				}
-				if s.Prefix.Overlaps(o.Prefix) {
+				if ranged == (s.Range.IsValid() || mayBeLater && o.Range.IsValid()) && s.Prefix.Overlaps(o.Prefix) {
 					return f.overlap(n, s, other)
 				}
-				r = Held
 			}
 		}
 	}
-	return r
+	judged := slices.ContainsFunc(n.Subnets, func(s spec.Subnet) bool { return s.Range.IsValid() == ranged })
+	alone := f.Networks.Len() == 1 && len(n.Subnets) == 1
+	if judged && !alone {
+		return Held
+	}
+	return None
 }
 
 func (f facts) overlap(n *spec.Network, s spec.Subnet, other *spec.Network) Result {
@@ -109,10 +127,10 @@ func (f facts) overlap(n *spec.Network, s spec.Subnet, other *spec.Network) Resu
 		About(NetworkRef(n.ID), NetworkRef(other.ID)).Against(AllocatedAt(f.Store, other))
 }
 
-// rivalsOf lists the other allocated networks. Of two that come in one commit,
-// only the one with the higher ID has the other for a rival, so that one is blamed.
-func (f facts) rivalsOf(n *spec.Network) []*spec.Network {
-	return lists.Without(slices.Collect(f.Networks.Values), func(other *spec.Network) bool {
+// blamedFor keeps the rivals for which a network is to blame. Of two that come in
+// one commit, that is the one with the higher ID.
+func (f facts) blamedFor(n *spec.Network, rivals []*spec.Network) []*spec.Network {
+	return lists.Without(rivals, func(other *spec.Network) bool {
 		return other.ID == n.ID || !Allocated(other) || other.ID > n.ID && f.comesNow(other)
 	})
 }
@@ -123,8 +141,8 @@ func (f facts) comesNow(n *spec.Network) bool {
 
 // A subnet is not given out while a task has an address in it from a network
 // that was removed.
-func addrSubnetReuse(f facts, c evidence.NetworkChange) Result {
-	n, left := c.New, Leftovers(f.Store)
+func addrSubnetReuse(f facts, c allocation) Result {
+	n, left := c.New, c.leftovers
 	if c.Old != nil && Allocated(c.Old) {
 		return None
 	}
