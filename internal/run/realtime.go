@@ -136,6 +136,9 @@ func (r *Run) awaitConvergence() {
 		case failsForEver(cluster):
 			r.cannotShow("a real swarm never converges while it restarts a failing image without end")
 			return
+		case rejectedForEver(cluster):
+			r.cannotShow("a real swarm never converges while its nodes reject a service's tasks without end")
+			return
 		case changed-began > allowed+longestRealWait && looks > fewestLooks:
 			r.inconclusive = fmt.Sprintf("the cluster did not surely converge in %v", (r.now - began).Round(time.Second))
 			return
@@ -211,6 +214,31 @@ func failsForEver(c model.Cluster) bool {
 		}
 		for t := range c.TasksOf(s.ID) {
 			if (t.State == fate || t.State == spec.TaskFailed) && t.Spec.Equal(&s.Spec.Task) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// rejectedForEver says that a slot's tasks are rejected again and again, with no
+// bound. A real node does that to a task on a network where it has no address.
+func rejectedForEver(c model.Cluster) bool {
+	const inARow = 3
+	for s := range c.Services() {
+		policy := cmp.Or(s.Spec.Task.Restart, &spec.RestartPolicy{Condition: spec.RestartAny})
+		if policy.Condition == spec.RestartNone || policy.MaxAttempts > 0 || s.Update == spec.Updating {
+			continue
+		}
+		rejections, runs := map[uint64]int{}, map[uint64]bool{}
+		for t := range c.TasksOf(s.ID) {
+			runs[t.Slot] = runs[t.Slot] || t.State == spec.TaskRunning
+			if t.State == spec.TaskRejected && t.Spec.Equal(&s.Spec.Task) {
+				rejections[t.Slot]++
+			}
+		}
+		for slot, n := range rejections {
+			if n >= inARow && !runs[slot] {
 				return true
 			}
 		}
