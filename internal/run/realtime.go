@@ -131,7 +131,7 @@ func (r *Run) awaitConvergence() {
 		slowest = max(slowest, r.now-asked-gap)
 		cluster := r.judge.State.Cluster()
 		pause := r.longestPause(cluster)
-		allowed = max(allowed, turnsNeeded(cluster)*(min(pause, longestRealPause)+realTurn))
+		allowed = max(allowed, time.Duration(turnsNeeded(cluster))*(min(pause, longestRealPause)+realTurn))
 		switch still := r.commits == before; {
 		case failsForEver(cluster):
 			r.cannotShow("a real swarm never converges while it restarts a failing image without end")
@@ -170,13 +170,13 @@ func (r *Run) longestPause(c model.Cluster) time.Duration {
 
 // turnsNeeded bounds how many tasks a cluster starts one after another: an update
 // and then its rollback may each take every slot of the largest service in turn.
-func turnsNeeded(c model.Cluster) time.Duration {
+func turnsNeeded(c model.Cluster) uint64 {
 	const most = 20 // A larger service is not waited for.
 	slots := uint64(len(c.List(spec.KindNode)))
 	for s := range c.Services() {
 		slots = max(slots, s.Spec.Replicas, s.Spec.Completions)
 	}
-	return 2 * time.Duration(min(slots, most))
+	return 2 * min(slots, most)
 }
 
 // nothingLeftToDo asks the model what it would say if the cluster had converged.

@@ -61,6 +61,7 @@ func TestAnUpdateIsGivenItsDelayTwiceOver(t *testing.T) {
 		if time.Since(completed) > 55*time.Second/speed {
 			return body
 		}
+		body = bytes.ReplaceAll(body, []byte("update completed"), []byte("update in progress"))
 		return bytes.ReplaceAll(body, done, []byte(`"UpdateStatus":{"State":"updating"`))
 	}
 	r := check(t, f.open(t), nil, "service create web --update-delay 30s\nservice update web --image app:2")
