@@ -14,6 +14,18 @@ import (
 
 // allowed are habits of correct systems that look like faults.
 var allowed = []clause{
+	{"the first task of a spec is not restarted if a start-first update has already made its successor", func(h *history) {
+		h.roll("n1", onFailure(1, 0))
+		h.replace("web.1")
+		h.convergeAs(spec.UpdateCompleted)
+		h.availability("n1", spec.Pause)
+		h.update("web", image("v3"), startFirst)
+		h.pend("web.1''")
+		h.settle()
+		h.end("web.1'", failed)
+		h.erase("task:web.1")
+		h.converge()
+	}},
 	{"a task that fails just as its node is drained is replaced after its delay", func(h *history) {
 		h.deploy("n1 n2")
 		h.report("web.1", failed)

@@ -52,6 +52,7 @@ func (e *Evidence) ageByTaskSpec(t *spec.Task, want *spec.TaskSpec) Age {
 	return Current
 }
 
+// OnlyPlacementDiffers says that two task specs differ in their placement, and in nothing else.
 func OnlyPlacementDiffers(have, want *spec.TaskSpec) bool {
 	if have.Placement.Equal(want.Placement) {
 		return false

@@ -14,14 +14,20 @@ type Change[T any] struct{ Old, New *T }
 // Latest is the object after the commit or, if that deleted it, before.
 func (c Change[T]) Latest() *T { return Either(c.New, c.Old) }
 
-// The changes of each kind.
-type (
-	ServiceChange = Change[spec.Service]
-	NetworkChange = Change[spec.Network]
-	TaskChange    = Change[spec.Task]
-	NodeChange    = Change[spec.Node]
-	VolumeChange  = Change[spec.Volume]
-)
+// ServiceChange is a change of a service.
+type ServiceChange = Change[spec.Service]
+
+// NetworkChange is a change of a network.
+type NetworkChange = Change[spec.Network]
+
+// TaskChange is a change of a task.
+type TaskChange = Change[spec.Task]
+
+// NodeChange is a change of a node.
+type NodeChange = Change[spec.Node]
+
+// VolumeChange is a change of a volume.
+type VolumeChange = Change[spec.Volume]
 
 // sortEdits lists a commit's edits by their kind.
 func (c *Commit) sortEdits() {

@@ -30,6 +30,7 @@ func PlanAddresses(s *spec.ServiceSpec, ingress spec.NetworkID, held []spec.VIP)
 	return plan
 }
 
+// VIPNetworks lists the networks on which a spec calls for a VIP.
 func VIPNetworks(s *spec.ServiceSpec, ingress spec.NetworkID) (networks []spec.NetworkID) {
 	if OrEmpty(s.Endpoint).Mode == spec.EndpointDNSRR {
 		return nil

@@ -94,6 +94,7 @@ type Dues struct {
 // IsDue says whether a node must hold a task, which may be nil.
 func IsDue(t *spec.Task, node spec.NodeID) bool { return t != nil && Assigned(t) && t.Node == node }
 
+// DueTo lists what a node must hold for its tasks and volumes.
 func DueTo(c *store.Store, node spec.NodeID) Dues {
 	d := Dues{Tasks: slices.DeleteFunc(c.TasksOn(node), func(t *spec.Task) bool { return !IsDue(t, node) })}
 	for _, t := range d.Tasks {
@@ -105,6 +106,7 @@ func DueTo(c *store.Store, node spec.NodeID) Dues {
 	return d
 }
 
+// TaskNeeds lists the secrets and configs that a task needs until it has ended.
 func TaskNeeds(t *spec.Task) (needs []Need) {
 	if Ended(t) {
 		return nil
@@ -117,6 +119,7 @@ func TaskNeeds(t *spec.Task) (needs []Need) {
 	return needs
 }
 
+// VolumeNeeds lists the secrets that a volume needs while it is published on a node.
 func VolumeNeeds(c *store.Store, v *spec.Volume, node spec.NodeID) (needs []Need) {
 	if p, ok := PublicationOn(v, node); !ok || p.State != spec.Published && p.State != spec.PendingNodeUnpublish {
 		return nil
@@ -127,6 +130,7 @@ func VolumeNeeds(c *store.Store, v *spec.Volume, node spec.NodeID) (needs []Need
 	return needs
 }
 
+// DriverOf is the driver of a secret, or empty.
 func DriverOf(c *store.Store, ref spec.Ref) string {
 	if o, _ := c.Get(ref); o.Secret != nil {
 		return o.Secret.Spec.Driver
@@ -147,6 +151,7 @@ func DueVolume(v *spec.Volume, node spec.NodeID) *spec.VolumeAssignment {
 	}
 }
 
+// SameVolumeAssignment says whether a node that holds one need not be sent the other.
 func SameVolumeAssignment(a, b *spec.VolumeAssignment) bool {
 	return a.PluginID == b.PluginID && a.Driver == b.Driver && a.Access == b.Access &&
 		maps.Equal(a.Context, b.Context) && maps.Equal(a.PublishContext, b.PublishContext) &&

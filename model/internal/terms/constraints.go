@@ -9,22 +9,23 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// Constrained says that a task spec has constraints.
 func Constrained(t *spec.TaskSpec) bool { return len(OrEmpty(t.Placement).Constraints) > 0 }
 
 // What a placement asks of a node itself, whatever runs there.
 
-// constraint is one of a placement's, taken apart.
-type constraint struct {
+// Constraint is one of a placement's, taken apart.
+type Constraint struct {
 	key, value string
 	negated    bool
 }
 
-func ParseConstraint(text string) constraint {
+func ParseConstraint(text string) Constraint {
 	key, value, equal := strings.Cut(text, "==")
 	if !equal {
 		key, value, _ = strings.Cut(text, "!=")
 	}
-	return constraint{strings.TrimSpace(key), strings.TrimSpace(value), !equal}
+	return Constraint{strings.TrimSpace(key), strings.TrimSpace(value), !equal}
 }
 
 var (
@@ -32,12 +33,12 @@ var (
 	constraintValue = regexp.MustCompile(`^(?i)[\w\s:.*()?+[\]\\^$|/-]+$`)
 )
 
-func (c constraint) WellFormed() bool {
+func (c Constraint) WellFormed() bool {
 	return constraintKey.MatchString(c.key) && constraintValue.MatchString(c.value)
 }
 
 // holdsOf is false, with either operator, for a key that names nothing.
-func (c constraint) holdsOf(n *spec.Node) bool {
+func (c Constraint) holdsOf(n *spec.Node) bool {
 	if strings.EqualFold(c.key, "node.ip") {
 		covered, valid := covers(c.value, OrEmpty(n.Description).Address)
 		return valid && covered != c.negated
@@ -102,10 +103,12 @@ func UnmetConstraint(t *spec.TaskSpec, n *spec.Node) string {
 	return ""
 }
 
+// MeetsConstraints says that all constraints of a task spec hold of a node.
 func MeetsConstraints(t *spec.TaskSpec, n *spec.Node) bool { return UnmetConstraint(t, n) == "" }
 
 var archAliases = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64")
 
+// SupportsPlatform says that a task spec lists no platform, or the node's.
 func SupportsPlatform(t *spec.TaskSpec, n *spec.Node) bool {
 	platforms, own := OrEmpty(t.Placement).Platforms, OrEmpty(n.Description).Platform
 	return len(platforms) == 0 || slices.ContainsFunc(platforms, func(p spec.Platform) bool {

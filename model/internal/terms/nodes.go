@@ -13,6 +13,7 @@ func Lost(n *spec.Node) bool {
 	return n == nil || n.State == spec.NodeDown || n.Spec.Availability == spec.Drain
 }
 
+// Drained says that a node, which may be nil, is set to drain.
 func Drained(n *spec.Node) bool { return n != nil && n.Spec.Availability == spec.Drain }
 
 // Available says that a node takes new tasks. One that is paused, or that a new
@@ -48,6 +49,7 @@ type Load struct {
 	Free spec.Resources
 }
 
+// LoadOf adds up the tasks of a node that count.
 func LoadOf(s *store.Store, n *spec.Node, counts func(*spec.Task) bool) *Load {
 	l := &Load{map[store.PortNumber]bool{}, map[spec.ServiceID]uint64{}, OrEmpty(n.Description).Capacity}
 	for _, t := range s.TasksOn(n.ID) {
@@ -75,6 +77,7 @@ func (l *Load) Overbooked() string {
 	return ""
 }
 
+// Reserves says that a task spec reserves anything.
 func Reserves(t *spec.TaskSpec) bool { return t.Reservations != spec.Resources{} || len(t.Generic) > 0 }
 
 // NamedHostPorts lists the host ports that a task has, or was made to have.
@@ -83,6 +86,7 @@ func NamedHostPorts(t *spec.Task) []store.PortNumber {
 	return append(HostNumbers(e.Ports), HostNumbers(OrEmpty(e.Spec).Ports)...)
 }
 
+// HostNumbers lists the host ports that name a number.
 func HostNumbers(ports []spec.Port) (numbers []store.PortNumber) {
 	for _, p := range ports {
 		if !IngressPort(p) && p.Published != 0 {

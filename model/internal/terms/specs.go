@@ -6,14 +6,17 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// Paused says that an update or a rollback has paused.
 func Paused(s *spec.Service) bool {
 	return s.Update == spec.UpdatePaused || s.Update == spec.RollbackPaused
 }
 
+// InProgress says that an update or a rollback is under way.
 func InProgress(s *spec.Service) bool {
 	return s.Update == spec.Updating || s.Update == spec.RollbackStarted
 }
 
+// UpdateConfig fills in the settings of an absent block.
 func UpdateConfig(c *spec.UpdateConfig) spec.UpdateConfig {
 	if c == nil {
 		return spec.UpdateConfig{Parallelism: 1}
@@ -34,6 +37,7 @@ func RolloutConfig(s *spec.Service) spec.UpdateConfig {
 	return c
 }
 
+// NetworksOf lists the task spec's networks or, if it names none, the legacy ones.
 func NetworksOf(s *spec.ServiceSpec) []spec.NetworkRef {
 	if len(s.Task.Networks) > 0 {
 		return s.Task.Networks
@@ -41,10 +45,12 @@ func NetworksOf(s *spec.ServiceSpec) []spec.NetworkRef {
 	return s.LegacyNetworks
 }
 
+// Names says that a list has a network.
 func Names(refs []spec.NetworkRef, id spec.NetworkID) bool {
 	return slices.ContainsFunc(refs, func(r spec.NetworkRef) bool { return r.Network == id })
 }
 
+// Allocated says that a network has its subnets.
 func Allocated(n *spec.Network) bool { return len(n.Subnets) > 0 }
 
 // Requested is the spec that a create or update sends, as an object.
@@ -66,6 +72,8 @@ func Requested(req *spec.Request) (o spec.Object) {
 	return o
 }
 
+// SubjectOf is the object that a call is about.
 func SubjectOf(req *spec.Request) spec.Ref { return spec.Ref{Kind: req.Kind, ID: req.Object} }
 
+// SizeOf counts the bytes of a payload, whether or not they were kept.
 func SizeOf(p spec.Payload) int { return max(p.Size, len(p.Bytes)) }

@@ -33,6 +33,7 @@ func ParseSubnet(text spec.SubnetSpec) (s spec.Subnet, flaw string) {
 	return s, ""
 }
 
+// SubnetsAskedBy lists the well-formed subnets of a spec.
 func SubnetsAskedBy(n *spec.NetworkSpec) (subnets []spec.Subnet) {
 	for _, text := range n.Subnets {
 		if s, flaw := ParseSubnet(text); flaw == "" {
@@ -42,6 +43,7 @@ func SubnetsAskedBy(n *spec.NetworkSpec) (subnets []spec.Subnet) {
 	return subnets
 }
 
+// Within says that one subnet is part of another.
 func Within(inner, outer netip.Prefix) bool {
 	return inner.Bits() >= outer.Bits() && outer.Contains(inner.Addr())
 }
@@ -85,6 +87,7 @@ func reserved(p netip.Prefix) []netip.Addr {
 	return []netip.Addr{p.Masked().Addr(), lastAddress(p)}
 }
 
+// Usable says that an address lies in a subnet, and is not reserved.
 func Usable(s spec.Subnet, a netip.Addr) bool {
 	return s.Prefix.Contains(a) && !slices.Contains(reserved(s.Prefix), a)
 }
@@ -154,6 +157,7 @@ type Leftover struct {
 	store.Holder
 }
 
+// Leftovers lists the addresses that tasks still hold on removed networks.
 func Leftovers(c *store.Store) (all []Leftover) {
 	for network, taken := range c.Addresses.All {
 		if c.Networks.Has(network) {

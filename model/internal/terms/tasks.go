@@ -22,6 +22,7 @@ func Ended(t *spec.Task) bool { return store.Ended(t) }
 // Working says that a job's task, which may be nil, is meant to complete yet.
 func Working(t *spec.Task) bool { return t != nil && Live(t) && !Ended(t) }
 
+// LiveAmong keeps the live tasks. Its result may be its argument.
 func LiveAmong(tasks []*spec.Task) []*spec.Task {
 	if lists.Every(tasks, Live) {
 		return tasks
@@ -32,8 +33,10 @@ func LiveAmong(tasks []*spec.Task) []*spec.Task {
 // Assigned says whether the task's node is to know of it.
 func Assigned(t *spec.Task) bool { return t.Node != "" && t.State >= spec.TaskAssigned }
 
+// AwaitsAddresses says that a live task has yet to be allocated.
 func AwaitsAddresses(t *spec.Task) bool { return t.State == spec.TaskNew && Live(t) }
 
+// Attached says that a task lists an address on a network.
 func Attached(t *spec.Task, id spec.NetworkID) bool {
 	return slices.ContainsFunc(t.Attachments, func(a spec.Attachment) bool { return a.Network == id && a.Address.IsValid() })
 }
@@ -41,6 +44,7 @@ func Attached(t *spec.Task, id spec.NetworkID) bool {
 // Uses says whether a task holds an address on a network.
 func Uses(t *spec.Task, id spec.NetworkID) bool { return Attached(t, id) && !Ended(t) }
 
+// ContainerRefs lists the secrets and configs that are files in the container.
 func ContainerRefs(t *spec.TaskSpec) (refs []spec.Ref) {
 	for _, s := range t.Secrets {
 		refs = append(refs, SecretRef(s.Secret))
@@ -51,6 +55,7 @@ func ContainerRefs(t *spec.TaskSpec) (refs []spec.Ref) {
 	return refs
 }
 
+// RestartPolicy fills in the policy of an absent block.
 func RestartPolicy(t *spec.TaskSpec) spec.RestartPolicy {
 	if t.Restart == nil {
 		return spec.RestartPolicy{Condition: spec.RestartAny}
@@ -58,11 +63,13 @@ func RestartPolicy(t *spec.TaskSpec) spec.RestartPolicy {
 	return *t.Restart
 }
 
+// ConditionForbids says that a task's restart condition rules out another after it.
 func ConditionForbids(t *spec.Task) bool {
 	condition := RestartPolicy(t.Spec).Condition
 	return condition == spec.RestartNone || condition == spec.RestartOnFailure && t.State == spec.TaskComplete
 }
 
+// DelayOf is a task's restart delay.
 func DelayOf(t *spec.Task) time.Duration {
 	return DurationOr(RestartPolicy(t.Spec).Delay, defaultRestartDelay)
 }

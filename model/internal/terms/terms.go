@@ -21,6 +21,7 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// OneIf is a list of one if the condition holds, and else empty.
 func OneIf[T any](condition bool, one T) []T {
 	if !condition {
 		return nil
@@ -41,6 +42,7 @@ const (
 	highestPort = 65535
 )
 
+// Either is the first that is not nil.
 func Either[T any](a, b *T) *T { return cmp.Or(a, b) }
 
 // OrEmpty reads an absent block as an empty one.
@@ -51,6 +53,7 @@ func OrEmpty[T any](p *T) (v T) {
 	return v
 }
 
+// DurationOr reads a duration that may be absent.
 func DurationOr(d *time.Duration, absent time.Duration) time.Duration {
 	if d == nil {
 		return absent
@@ -58,13 +61,26 @@ func DurationOr(d *time.Duration, absent time.Duration) time.Duration {
 	return *d
 }
 
+// ServiceRef names a service.
 func ServiceRef(id spec.ServiceID) spec.Ref { return spec.Ref{Kind: spec.KindService, ID: spec.ID(id)} }
+
+// NetworkRef names a network.
 func NetworkRef(id spec.NetworkID) spec.Ref { return spec.Ref{Kind: spec.KindNetwork, ID: spec.ID(id)} }
-func TaskRef(id spec.TaskID) spec.Ref       { return spec.Ref{Kind: spec.KindTask, ID: spec.ID(id)} }
-func NodeRef(id spec.NodeID) spec.Ref       { return spec.Ref{Kind: spec.KindNode, ID: spec.ID(id)} }
-func SecretRef(id spec.SecretID) spec.Ref   { return spec.Ref{Kind: spec.KindSecret, ID: spec.ID(id)} }
-func ConfigRef(id spec.ConfigID) spec.Ref   { return spec.Ref{Kind: spec.KindConfig, ID: spec.ID(id)} }
-func VolumeRef(id spec.VolumeID) spec.Ref   { return spec.Ref{Kind: spec.KindVolume, ID: spec.ID(id)} }
+
+// TaskRef names a task.
+func TaskRef(id spec.TaskID) spec.Ref { return spec.Ref{Kind: spec.KindTask, ID: spec.ID(id)} }
+
+// NodeRef names a node.
+func NodeRef(id spec.NodeID) spec.Ref { return spec.Ref{Kind: spec.KindNode, ID: spec.ID(id)} }
+
+// SecretRef names a secret.
+func SecretRef(id spec.SecretID) spec.Ref { return spec.Ref{Kind: spec.KindSecret, ID: spec.ID(id)} }
+
+// ConfigRef names a config.
+func ConfigRef(id spec.ConfigID) spec.Ref { return spec.Ref{Kind: spec.KindConfig, ID: spec.ID(id)} }
+
+// VolumeRef names a volume.
+func VolumeRef(id spec.VolumeID) spec.Ref { return spec.Ref{Kind: spec.KindVolume, ID: spec.ID(id)} }
 
 // After adds a duration to a time, and stops at the end of time.
 func After(t, d time.Duration) time.Duration {
@@ -74,6 +90,7 @@ func After(t, d time.Duration) time.Duration {
 	return t + d
 }
 
+// Including appends an item, unless the list has it.
 func Including[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list

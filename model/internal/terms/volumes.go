@@ -7,6 +7,7 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
+// PublicationOn finds a volume's stage on a node.
 func PublicationOn(v *spec.Volume, node spec.NodeID) (spec.Publication, bool) {
 	i := slices.IndexFunc(v.Publications, func(p spec.Publication) bool { return p.Node == node })
 	if i < 0 {
@@ -57,6 +58,7 @@ type VolumeUser struct {
 	ReadOnly bool
 }
 
+// UserOf is one of a task's mounts.
 func UserOf(t *spec.Task, use spec.VolumeUse) VolumeUser {
 	return VolumeUser{t.ID, t.Node, slices.Contains(t.Spec.Mounts, spec.Mount{Source: use.Source, Target: use.Target, ReadOnly: true})}
 }

@@ -174,7 +174,7 @@ func tasksAttempts(f facts, end *lifecycle.Ending) Result {
 	switch {
 	case end.Demand != lifecycle.Unsure:
 		return None
-	case f.EndingIn(t.Service, store.SlotOf(t)) != end:
+	case f.EndingIn(t.Service, store.SlotOf(t)) != end, slices.ContainsFunc(f.TasksIn(t.Service, store.SlotOf(t)), Working):
 		return Held
 	case f.MayBeForgotten(end):
 		return Excused("may-be-emptied")
