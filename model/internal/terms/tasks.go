@@ -19,7 +19,7 @@ func Live(t *spec.Task) bool { return t.Desired <= spec.TaskComplete }
 // Ended says that a task has been seen to stop for good.
 func Ended(t *spec.Task) bool { return store.Ended(t) }
 
-// Working says that a job's task, which may be nil, is meant to complete yet.
+// Working says that a task, which may be nil, is live and has not ended.
 func Working(t *spec.Task) bool { return t != nil && Live(t) && !Ended(t) }
 
 // LiveAmong keeps the live tasks. Its result may be its argument.

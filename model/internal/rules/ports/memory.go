@@ -74,7 +74,8 @@ func (f *facts) noteEndpoint(p *promise, c endpointChange) {
 	}
 }
 
-// noteRest renews the promises that had to wait for the loops to catch up.
+// noteRest renews the promises that had to wait for the loops to catch up: those
+// of the services that have had several specs since the last rest.
 func (f *facts) noteRest() {
 	for id := range f.Rest.Written.All {
 		if s := f.Service(id); s != nil && len(f.OlderSpecs(id)) > 0 {

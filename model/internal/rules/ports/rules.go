@@ -111,7 +111,8 @@ func (f facts) alwaysNames(s *spec.Service, n store.PortNumber) bool {
 	})
 }
 
-// While a service has as many ports as before, a dynamic one keeps its number.
+// While every spec since the promise has had the same number of ports,
+// a dynamic one keeps its number.
 func portsSticky(_ facts, c endpointChange) Result {
 	if c.promised.resized {
 		return None

@@ -65,6 +65,6 @@ func startsOnTime(f facts, d lifecycle.Debt) Result {
 	if !d.Overdue {
 		return Held
 	}
-	return Broken("held-back", "%s is held back for longer than its delay, though the old task is out of its way",
+	return Broken("held-back", "%s is held back for longer than its delay and its wait for the old task allow",
 		f.Before.Describe(d.Object)).About(d.Object)
 }

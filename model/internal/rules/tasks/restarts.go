@@ -105,8 +105,8 @@ func tasksSpent(f facts, b *lifecycle.Birth) Result {
 }
 
 // A restart is told to run no sooner than the delay after the ending. There is no
-// delay after a drain. One leader must keep it, under tasks.restart. A leader that
-// took over in between should, under tasks.delay.
+// delay after a drain. A start that is too early breaks tasks.restart. If the leader
+// changed or a commit failed in between, it breaks only tasks.delay, which warns.
 func restartWaitsItsDelay(f facts, b *lifecycle.Birth) Result {
 	end, rule := b.After, spec.RuleTasksRestart
 	if f.Interrupted > end.Rest {

@@ -142,7 +142,7 @@ func (f *facts) noteNodes() {
 		for _, n := range f.Commit.Nodes {
 			slot := store.SlotID{Node: n.Latest().ID}
 			if rep, begun := r.slots.Lookup(slot); begun && rep.new == "" && !rep.done {
-				rep.done, r.busy, r.slots = true, r.busy-1, r.slots.Without(slot)
+				r.busy, r.slots = r.busy-1, r.slots.Without(slot)
 			}
 		}
 	}

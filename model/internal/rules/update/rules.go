@@ -17,7 +17,7 @@ import (
 // the new task reports running or later. The lane then rests for the delay.
 //
 // A write that may have another cause, such as a restart, a node that is back or
-// the update to an older spec, takes no lane. It is excused from these rules.
+// the update to an older spec, takes no lane. A task made by such a write is excused.
 var updateRules = []Row[facts]{
 	OneOf([]spec.RuleID{spec.RuleUpdateMinimal, spec.RulePlacementMinimal}, replacements, updateMinimal, Past).NotLive(),
 	Rule(spec.RuleUpdateParallelism, begunSlots, updateParallelism, Past).NotLive(),
