@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	combinations = flag.Int("combinations", 100, "how many legal combinations of areas and abilities to try; 0 for all")
+	combinations = flag.Int("combinations", 100, "how many legal combinations of areas and abilities to try")
 	eachWithAll  = flag.Bool("whole-suite", false, "try each combination with every bundled scenario, not with one")
 )
 
@@ -69,8 +69,10 @@ func TestTheReferencePassesOrGetsAHintWhateverPartOfItIsDeclared(t *testing.T) {
 	require.NoError(t, err)
 	whole, suite := *reply.Hello, scenarios.All()
 	whole.Areas = slices.DeleteFunc(slices.Clone(whole.Areas), func(a spec.Area) bool { return a == spec.AreaSystem })
-	tried := 0
-	for _, bits := range rand.New(rand.NewPCG(1, 1)).Perm(1 << (len(whole.Areas) + len(whole.Abilities))) {
+	// There are far too many combinations to list them.
+	dice := rand.New(rand.NewPCG(1, 1))
+	for tried := 0; tried < *combinations; {
+		bits := dice.IntN(1 << (len(whole.Areas) + len(whole.Abilities)))
 		hello := whole
 		hello.Areas, hello.Abilities = subset(whole.Areas, bits), subset(whole.Abilities, bits>>len(whole.Areas))
 		if len(hello.Areas) == 0 || wire.CheckReply(&spec.Reply{ID: 1, Hello: &hello}) != nil {
@@ -95,11 +97,7 @@ func TestTheReferencePassesOrGetsAHintWhateverPartOfItIsDeclared(t *testing.T) {
 			assert.Empty(t, trouble, "%v %v", hello.Areas, hello.Abilities)
 		}
 		tried++
-		if tried == *combinations {
-			break
-		}
 	}
-	t.Logf("tried %d combinations", tried)
 }
 
 // hiddenArea is one that the reference implementation cannot help showing in
