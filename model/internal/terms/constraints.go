@@ -20,6 +20,7 @@ type Constraint struct {
 	negated    bool
 }
 
+// ParseConstraint splits the text at its operator.
 func ParseConstraint(text string) Constraint {
 	key, value, equal := strings.Cut(text, "==")
 	if !equal {
