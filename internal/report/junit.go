@@ -16,7 +16,6 @@ type junitCounts struct {
 	Tests    int     `xml:"tests,attr"`
 	Failures int     `xml:"failures,attr"`
 	Errors   int     `xml:"errors,attr"`
-	Skipped  int     `xml:"skipped,attr"`
 	Time     seconds `xml:"time,attr"`
 }
 
@@ -35,7 +34,9 @@ type junitRoot struct {
 
 type junitSuite struct {
 	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	// Jenkins' schema allows this count on a suite, but not on the root.
+	Skipped int         `xml:"skipped,attr"`
+	Cases   []junitCase `xml:"testcase"`
 }
 
 type junitCase struct {
@@ -127,11 +128,14 @@ func (root *junitRoot) add(name string, cases ...junitCase) {
 	if len(cases) == 0 {
 		return
 	}
-	suite := junitSuite{junitCounts{Name: "swarmspec." + name}, cases}
+	suite := junitSuite{junitCounts: junitCounts{Name: "swarmspec." + name}, Cases: cases}
 	for i := range cases {
 		cases[i].Class = suite.Name
 		suite.count(cases[i])
 		root.count(cases[i])
+		if cases[i].Skipped != nil {
+			suite.Skipped++
+		}
 	}
 	root.Suites = append(root.Suites, suite)
 }
@@ -144,7 +148,5 @@ func (n *junitCounts) count(c junitCase) {
 		n.Failures++
 	case c.Error != nil:
 		n.Errors++
-	case c.Skipped != nil:
-		n.Skipped++
 	}
 }

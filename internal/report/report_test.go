@@ -177,6 +177,8 @@ func TestJUnitHasACaseForEachRuleAndScenario(t *testing.T) {
 	assert.Equal(t, len(spec.Rules())+2+1, root.Tests)
 	assert.Equal(t, []seconds{3600, 1.5}, []seconds{root.Time, root.Suites[1].Time})
 	assert.Equal(t, []int{2, 1}, []int{root.Failures, root.Errors})
+	assert.Positive(t, root.Suites[0].Skipped)
+	assert.NotRegexp(t, `<testsuites[^>]* skipped=`, written(t, r.WriteJUnit), "Jenkins' schema forbids it")
 	assert.Contains(t, cases["addr.unique"].Failure.Text, "service create web")
 	assert.Contains(t, cases["web"].Failure.Text, "service create web")
 	assert.Contains(t, cases["ports.unique"].Skipped.Message, "known failure")
