@@ -1,9 +1,10 @@
 // Package fuzz holds the tests in which the reference implementation and the
 // model check each other. It exports nothing.
 //
-//   - machine_test.go: rapid state machines. Each of the generator's moves is an
-//     action, and the schedule of the implementation's loops is among the draws.
-//     ci/machines shows that they catch planted faults.
+//   - machine_*_test.go: rapid state machines for ports, VIPs, slots and
+//     assignments, and one for the whole system. Start with the one for ports.
+//     swarm_test.go is what they drive, with its races and leader changes.
+//     ci/machines shows that each catches a planted fault.
 //   - concurrent_test.go: many clients on real goroutines, for -race and for
 //     both linearizability checks.
 //   - steps_test.go: runs decoded from bytes, so that coverage steers them.

@@ -15,17 +15,22 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// TestMain makes rapid repeatable and quick, unless it is told otherwise.
+// TestMain makes rapid repeatable and quick.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"seed": "1", "checks": "25", "nofailfile": "true"} {
-		if os.Getenv("RAPID_"+strings.ToUpper(name)) != "" {
-			continue
-		}
-		if err := flag.Set("rapid."+name, value); err != nil {
-			panic(err)
-		}
+	for name, value := range map[string]string{"seed": "1", "checks": "200", "steps": "20", "nofailfile": "true"} {
+		setRapid(name, value)
 	}
 	os.Exit(m.Run())
+}
+
+// setRapid sets one of rapid's flags, unless its environment variable does.
+func setRapid(name, value string) (undo func()) {
+	setting := flag.Lookup("rapid." + name).Value
+	old := setting.String()
+	if os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
+		_ = setting.Set(value)
+	}
+	return func() { _ = setting.Set(old) }
 }
 
 // tester is what the tests of package testing and of rapid have in common.

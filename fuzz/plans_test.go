@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -24,24 +23,19 @@ type bench struct {
 	generate.Choices
 	run    *run.Run
 	script strings.Builder
-	// messages are those not yet taken by a test.
-	messages []*spec.Message
+	held   holdings
 }
 
 func fuzzPlan(f *testing.F, test func(*bench)) {
 	f.Helper()
 	addNoise(f, 24, 96)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		b := &bench{T: t, Choices: generate.Bytes(data)}
+		b := &bench{T: t, Choices: generate.Bytes(data), held: holdings{}}
 		system, hello := reference(t)
 		b.run = run.Start(t.Context(), system, hello, nil, run.Options{
 			// The comparison at hand is to be what finds a fault.
 			Tolerate: func(model.Violation) bool { return true },
-			Record: func(e spec.Event) {
-				if e.Message != nil {
-					b.messages = append(b.messages, e.Message)
-				}
-			},
+			Record:   b.held.hear,
 		})
 		t.Cleanup(func() { t.Logf("the scenario:\n\n%s", &b.script) })
 		test(b)
@@ -87,12 +81,7 @@ func FuzzPlanPorts(f *testing.F) {
 			before := b.web()
 			b.do("service update web %s %s", b.some(1, func() string { return "--publish-rm " + port() }),
 				b.some(3, func() string { return "--publish-add " + port() }))
-			// An endpoint does not say which of its numbers were named; its spec does.
-			drawn := slices.DeleteFunc(slices.Clone(endpointOf(before).Ports), func(p spec.Port) bool {
-				return p.Mode == spec.PublishHost || slices.Contains(before.Spec.Endpoint.Ports, p)
-			})
-			plan, got := model.PlanPorts(b.web().Spec.Endpoint.Ports, drawn), endpointOf(b.web()).Ports
-			require.True(b, plan.Allows(got), "%+v does not allow %+v", plan, got)
+			requirePlannedPorts(b, before, b.web())
 		}
 	})
 }
@@ -108,38 +97,14 @@ func FuzzPlanAddresses(f *testing.F) {
 				"--endpoint-mode dnsrr", "--endpoint-mode vip", "--absent endpoint")
 		}
 		for range 1 + b.IntN(6) {
-			held := endpointOf(b.web()).VIPs
+			before := b.web()
 			b.do("service update web %s", b.some(3, flag))
-			plan := model.PlanAddresses(&b.web().Spec, b.cluster().Ingress().ID, held)
-
-			got := endpointOf(b.web()).VIPs
-			var fresh []spec.NetworkID
-			for _, vip := range got {
-				if !slices.Contains(held, vip) {
-					fresh = append(fresh, vip.Network)
-				}
-			}
-			require.Subset(b, got, plan.Keep)
-			require.ElementsMatch(b, plan.Need, fresh)
-			require.Len(b, got, len(plan.Keep)+len(plan.Need))
+			requirePlannedVIPs(b, b.cluster(), before, b.web())
 		}
 	})
 }
 
-func (b *bench) filledSlots() (slots []model.Slot, numbers []uint64) {
-	for t := range b.cluster().TasksOf(b.web().ID) {
-		if t.Desired <= spec.TaskRunning {
-			slots = append(slots, model.Slot{Number: t.Slot, Node: t.Node, Running: t.State == spec.TaskRunning})
-			numbers = append(numbers, t.Slot)
-		}
-	}
-	return slots, numbers
-}
-
 func FuzzPlanSlots(f *testing.F) {
-	without := func(all, some []uint64) []uint64 {
-		return slices.DeleteFunc(slices.Clone(all), func(n uint64) bool { return slices.Contains(some, n) })
-	}
 	fuzzPlan(f, func(b *bench) {
 		b.do("node join node2\nnode join node3\nservice create web --replicas 0")
 		for range 4 + b.IntN(8) {
@@ -148,15 +113,9 @@ func FuzzPlanSlots(f *testing.F) {
 				b.do(b.oneOf("node update %s --availability pause", "node update %s --availability active",
 					"agents slow-start --node %s", "agents obey --node %s"), b.oneOf("node1", "node2", "node3"))
 			}
-			filled, before := b.filledSlots()
-			replicas := uint64(b.IntN(13))
+			before, replicas := filledSlots(b.cluster(), b.web()), uint64(b.IntN(13))
 			b.do("service scale web=%d", replicas)
-			_, after := b.filledSlots()
-
-			plan, victims := model.PlanSlots(replicas, filled), without(before, after)
-			require.ElementsMatch(b, slices.Collect(plan.Add()), without(after, before))
-			require.Len(b, victims, plan.Drop())
-			require.True(b, plan.Preferred(victims), "of %+v it dropped %v", filled, victims)
+			requirePlannedSlots(b, replicas, before, filledSlots(b.cluster(), b.web()))
 		}
 	})
 }
@@ -176,31 +135,9 @@ func FuzzAssignments(f *testing.F) {
 				"volume "+b.oneOf("publish", "unpublish", "detach")+" data "+node,
 				b.oneOf("advance 10s", "leader change", "node connect "+node))
 		}
-		held := map[spec.NodeID]model.Holding{}
 		for range 1 + b.IntN(12) {
 			b.do("%s", move())
-			for _, m := range b.messages {
-				if m.Type == spec.Complete {
-					delete(held, m.Node)
-				}
-				held[m.Node] = held[m.Node].Apply(withoutValues(m.Assignments))
-			}
-			b.messages = nil
-			for node := range b.cluster().Nodes() {
-				require.Empty(b, model.Diff(held[node.ID], model.Assignments(b.cluster(), node.ID)), "what %s lacks, or has too much", node.ID)
-			}
+			b.held.requireAssigned(b, b.cluster())
 		}
 	})
-}
-
-// withoutValues makes secrets look as they do in the log.
-func withoutValues(assignments []spec.Assignment) []spec.Assignment {
-	assignments = slices.Clone(assignments)
-	for i, a := range assignments {
-		if a.Secret != nil {
-			assignments[i].Secret = new(*a.Secret)
-			assignments[i].Secret.Spec.Data = spec.Payload{}
-		}
-	}
-	return assignments
 }
