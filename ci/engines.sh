@@ -79,7 +79,7 @@ build_docker_29() {
 # engines_possible says why not, and fails, where no engine can be started.
 engines_possible() {
   if ((EUID == 0)) && unshare --net --mount --uts --pid --fork true 2>/dev/null; then return; fi
-  echo "No real engine can run here: it needs root, and namespaces of its own." >&2
+  skip "what needs a real engine, which takes root and namespaces of its own." >&2
   return 1
 }
 

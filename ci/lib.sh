@@ -52,6 +52,11 @@ await() {
   done
 }
 
+# skip WHAT says that a part of a gate cannot run here, and has .ci/run repeat it in its summary.
+skip() {
+  echo "$0: skipped $*" | tee -a "${SWARMSPEC_SKIPPED:-/dev/null}"
+}
+
 die() {
   echo "$0: $*" >&2
   exit 1
