@@ -94,6 +94,12 @@ var excuses = []excuse{
 		h.rewrite("volume:data", func(o spec.Object) { o.Volume.Publications = nil })
 		h.connect("n1", "+task:web.1")
 	}},
+	{"the node of a job's failed task is then drained", spec.RuleJobsDelay, "node-drained", func(h *history) {
+		h.startJob(job(1, 1))
+		h.end("job.0", failed)
+		h.availability("n1", spec.Drain)
+		h.make("job.0'", exited)
+	}},
 	{"a new leader finds a job's failed task", spec.RuleJobsDelay, "interrupted", func(h *history) {
 		h.startJob(job(1, 1))
 		h.changeLeader()

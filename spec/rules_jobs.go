@@ -49,6 +49,7 @@ var jobsRules = []Rule{
 		Source: "Docker's docs: docker service create, --restart-delay, which does not mention jobs. SwarmKit restarts " +
 			"their tasks as it does any other.",
 		Exemptions: []Exemption{
+			nodeDrained,
 			{"interrupted", "A commit failed, or the leader was stopped, and the delay may have been forgotten."},
 		},
 	},

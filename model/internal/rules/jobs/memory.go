@@ -39,9 +39,10 @@ type jobSlot struct {
 	perhapsCompleted bool
 	perhapsFailures  uint64
 	// restartAt is when the restart delay of the task that last failed by itself is
-	// over, and failedAt when it failed. Restarted is the task that was made next.
+	// over, and failedAt when it failed, on failedOn. Restarted is the task made next.
 	restartAt time.Duration
 	failedAt  evidence.Tick
+	failedOn  spec.NodeID
 	restarted spec.TaskID
 }
 
@@ -144,6 +145,7 @@ func (s jobSlot) after(f *lifecycle.Facts, t evidence.TaskChange) jobSlot {
 	case t.New != nil && endedByItself(f, t.New):
 		s.failures++
 		s.restartAt, s.failedAt, s.restarted = After(f.Now, DelayOf(t.New)), f.Tick, ""
+		s.failedOn = t.New.Node
 	default:
 		s.perhapsFailures++
 	}

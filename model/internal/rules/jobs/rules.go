@@ -124,6 +124,8 @@ func jobsDelay(f facts, t jobTask) Result {
 	switch early := t.slot.restartAt - f.Now; {
 	case early <= Slack:
 		return Held
+	case f.NodeIsOrWas(t.slot.failedOn, Drained):
+		return Excused("node-drained")
 	case f.Interrupted > t.slot.failedAt || f.Rest.Interrupted:
 		return Excused("interrupted")
 	default:
