@@ -260,6 +260,20 @@ Nor can it come first: the other calls put that one first.`,
 			s.refuse(rollback, spec.FailedPrecondition)
 		},
 	},
+	"a network in use by nobody, unless by a plain container": {
+		reason: "nothing calls for failed-precondition",
+		areas:  []spec.Area{spec.AreaAddr, spec.AreaSlots},
+		write: func(s *script, fault bool) {
+			hello := s.events[0].Hello
+			hello.Abilities = append(hello.Abilities, spec.Containers)
+			back := s.networkOf(spec.NetworkSpec{Name: "back", Attachable: !fault})
+			if !fault {
+				on := &spec.TaskSpec{Container: "probe", Networks: []spec.NetworkRef{{Network: back.ID}}}
+				s.log(0, spec.Change{Object: spec.Object{Task: &spec.Task{ID: "t", Spec: on}}})
+			}
+			s.refuse(s.call(spec.Request{Op: spec.OpRemove, Kind: spec.KindNetwork, Object: spec.ID(back.ID)}), spec.FailedPrecondition)
+		},
+	},
 	"a network in use by nobody, unless by the task of a removed service": {
 		reason: "nothing calls for failed-precondition",
 		areas:  []spec.Area{spec.AreaAddr, spec.AreaSlots},

@@ -105,9 +105,11 @@ func (s *script) do(req *spec.Request, old *spec.Service) *spec.Service {
 
 func (s *script) web() *spec.Service { return s.do(s.create(service("web", "one")), nil) }
 
-func (s *script) network(name string) *spec.Network {
-	req := s.call(spec.Request{Op: spec.OpCreate, Kind: spec.KindNetwork, Network: &spec.NetworkSpec{Name: name}})
-	o := spec.Object{Network: &spec.Network{ID: spec.NetworkID(name), Version: spec.Version(s.revision + 1), Spec: *req.Network}}
+func (s *script) network(name string) *spec.Network { return s.networkOf(spec.NetworkSpec{Name: name}) }
+
+func (s *script) networkOf(want spec.NetworkSpec) *spec.Network {
+	req := s.call(spec.Request{Op: spec.OpCreate, Kind: spec.KindNetwork, Network: &want})
+	o := spec.Object{Network: &spec.Network{ID: spec.NetworkID(want.Name), Version: spec.Version(s.revision + 1), Spec: *req.Network}}
 	s.log(req.ID, spec.Change{Object: o})
 	s.events = append(s.events, spec.Event{Reply: &spec.Reply{ID: req.ID, Revision: s.revision, Objects: []spec.Object{o}}})
 	return o.Network

@@ -88,8 +88,10 @@ func (v *View) worstCase(req *spec.Request) *store.Store {
 	return c
 }
 
+// mayHaveTasks counts plain containers too, which join without a control call.
 func (v *View) mayHaveTasks(id spec.NetworkID) bool {
-	return v.known.Get(NetworkRef(id)).joined
+	open := v.hello.Can(spec.Containers) && OrEmpty(v.cluster.Network(id)).Spec.Attachable
+	return open || v.known.Get(NetworkRef(id)).joined
 }
 
 // mayHold lists the claims that an endpoint may have on the wanted numbers,
