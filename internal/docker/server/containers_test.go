@@ -45,6 +45,17 @@ func TestAnyImageCanBePulled(t *testing.T) {
 	assert.Equal(t, []string{"alpine:latest"}, get[image.InspectResponse](e, "/images/alpine/json").RepoTags)
 }
 
+func TestAnImageThatNobodyUsesHidesNoOtherObject(t *testing.T) {
+	e := onReference(t)
+	e.do("network create back && service create web && service create app")
+	task := get[[]swarm.Task](e, "/tasks")[0]
+	for _, name := range []string{"web", "back", "bridge", "node1", task.ID, task.ID[:12]} {
+		assert.Equal(t, 404, e.send("GET /images/"+name+"/json", "").Code, name)
+	}
+	// As on a real engine, the image that a service runs comes before the service.
+	assert.Equal(t, []string{"app:latest"}, get[image.InspectResponse](e, "/images/app/json").RepoTags)
+}
+
 func TestOnlyWhatTheDaemonPassesOnReplacesTasks(t *testing.T) {
 	body := func(ofContainer, ofTask, ofService string) string {
 		return fmt.Sprintf(`{"Name": "web", "TaskTemplate": {"ContainerSpec": {"Image": "app", "Healthcheck": {}, %s}%s}%s}`, ofContainer, ofTask, ofService)

@@ -10,6 +10,7 @@ import (
 	"github.com/distribution/reference"
 	"github.com/moby/moby/api/types/image"
 	"github.com/moby/moby/api/types/jsonstream"
+	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/api/types/registry"
 	"github.com/opencontainers/go-digest"
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
@@ -100,6 +101,11 @@ func (c *call) inspectImage() error {
 	if err != nil {
 		return err
 	}
+	// "docker inspect NAME" asks for an image first, so one that nobody pulled or
+	// runs must not hide the object that is meant.
+	if !slices.Contains(c.images(), tag) && c.namesAnObject(name) {
+		return notFound("No such image: %s", tag)
+	}
 	return reply(c, http.StatusOK, struct {
 		image.InspectResponse
 		Config struct{ Labels map[string]string }
@@ -107,6 +113,16 @@ func (c *call) inspectImage() error {
 		ID: imageID(tag), RepoTags: []string{tag}, RepoDigests: []string{}, Created: c.started.Format(time.RFC3339Nano),
 		Os: "linux", Architecture: "amd64", RootFS: image.RootFS{Type: "layers"},
 	}})
+}
+
+func (c *call) namesAnObject(text string) bool {
+	c.mu.Lock()
+	local := slices.ContainsFunc(c.local, func(n network.Network) bool { return n.Name == text || strings.HasPrefix(n.ID, text) })
+	c.mu.Unlock()
+	return local || slices.ContainsFunc(spec.Kinds(), func(kind spec.Kind) bool {
+		_, err := c.find(kind, text)
+		return err == nil
+	})
 }
 
 func (c *call) listImages() error {
