@@ -36,6 +36,8 @@ func TestATaskGoesWhereItFitsAndLeavesWithTheRole(tt *testing.T) {
 	assert.Nil(t, nodes[0].Node.Description)
 	assert.Equal(t, description, nodes[1].Node.Description, "a node that says nothing new keeps its description")
 
+	// The last manager cannot be demoted.
+	t.do(spec.Request{Op: spec.OpJoin, Node: "n3", NodeSpec: &spec.NodeSpec{Role: spec.Manager}})
 	demote := spec.Request{Op: spec.OpUpdate, Kind: spec.KindNode, Object: "n2", Version: 1, NodeSpec: &spec.NodeSpec{Labels: labels}}
 	assert.Equal(t, spec.OutOfSequence, t.try(demote).Code)
 	demote.Version = nodes[1].Version()
