@@ -36,14 +36,18 @@ var chosenNodes = At(spec.OnSettled, func(f facts) (chosen []chosenNode) {
 		node    spec.NodeID
 	}
 	why, seen := waits.New(&f.Evidence), map[key]int{}
+	// A later task with a volume adds to the node's count, but had no choice.
+	forced := map[key]bool{}
 	for c := f.shares.choices; c != nil; c = c.earlier {
 		t := c.task
 		if i, again := seen[key{t.Service, t.Node}]; again {
 			last := chosen[i].task
 			chosen[i].mixed = chosen[i].mixed || !SameDemand(last, t)
-		} else if len(t.Spec.Mounts) == 0 && f.Services.Has(t.Service) && f.Nodes.Has(t.Node) {
+		} else if len(t.Spec.Mounts) > 0 {
+			forced[key{t.Service, t.Node}] = true
+		} else if f.Services.Has(t.Service) && f.Nodes.Has(t.Node) {
 			seen[key{t.Service, t.Node}] = len(chosen)
-			chosen = append(chosen, chosenNode{c, f.shares.of(t.Service, t.Node), false, why})
+			chosen = append(chosen, chosenNode{c, f.shares.of(t.Service, t.Node), forced[key{t.Service, t.Node}], why})
 		}
 	}
 	return chosen
