@@ -10,7 +10,6 @@ import (
 	"github.com/distribution/reference"
 	"github.com/moby/moby/api/types/image"
 	"github.com/moby/moby/api/types/jsonstream"
-	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/api/types/registry"
 	"github.com/opencontainers/go-digest"
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
@@ -116,10 +115,11 @@ func (c *call) inspectImage() error {
 }
 
 func (c *call) namesAnObject(text string) bool {
-	c.mu.Lock()
-	local := slices.ContainsFunc(c.local, func(n network.Network) bool { return n.Name == text || strings.HasPrefix(n.ID, text) })
-	c.mu.Unlock()
-	return local || slices.ContainsFunc(spec.Kinds(), func(kind spec.Kind) bool {
+	// A node's own networks are no objects of the swarm.
+	if _, err := c.findNetwork(text); err == nil {
+		return true
+	}
+	return slices.ContainsFunc(spec.Kinds(), func(kind spec.Kind) bool {
 		_, err := c.find(kind, text)
 		return err == nil
 	})
