@@ -21,7 +21,8 @@ type chosenNode struct {
 	// choice is the last of them.
 	*choice
 	share
-	// mixed says that they asked for different things.
+	// mixed says that they asked for different things, or that a task with a
+	// volume came to the node after them. Its count then says nothing of the choice.
 	mixed bool
 	why   *waits.Explainer
 }
