@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmspec/swarmspec/impl"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/campaign"
 	"github.com/swarmspec/swarmspec/spec"

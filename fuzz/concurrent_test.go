@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/history"
 	"github.com/swarmspec/swarmspec/internal/run"
-	"github.com/swarmspec/swarmspec/internal/run/history"
 	"github.com/swarmspec/swarmspec/internal/scenario/generate"
 	"github.com/swarmspec/swarmspec/linearizability"
 	"github.com/swarmspec/swarmspec/spec"

@@ -13,7 +13,7 @@ import (
 	gofuzz "github.com/google/gofuzz"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )

@@ -18,7 +18,7 @@ import (
 	"runtime/debug"
 
 	"github.com/swarmspec/swarmspec/adapters/swarmkit/changed"
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 )
 
 func main() {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/swarmspec/swarmspec/internal/run/history"
+	"github.com/swarmspec/swarmspec/internal/protocol/history"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 )
 

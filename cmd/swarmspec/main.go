@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

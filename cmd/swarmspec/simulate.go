@@ -14,7 +14,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/docker/server"
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/model"
 )
 

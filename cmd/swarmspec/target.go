@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/swarmspec/swarmspec/impl"
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/spec"
 )

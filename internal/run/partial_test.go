@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/run"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
 	"github.com/swarmspec/swarmspec/internal/scenario/generate"
 	"github.com/swarmspec/swarmspec/spec"
 	"github.com/swarmspec/swarmspec/testdata/scenarios"

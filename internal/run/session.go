@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

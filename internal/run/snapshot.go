@@ -3,7 +3,7 @@ package run
 import (
 	"fmt"
 
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )

@@ -14,9 +14,9 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/history"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/run/history"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )

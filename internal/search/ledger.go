@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

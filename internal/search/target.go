@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

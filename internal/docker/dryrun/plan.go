@@ -15,8 +15,8 @@ import (
 	"github.com/swarmspec/swarmspec/internal/docker/dump"
 	"github.com/swarmspec/swarmspec/internal/docker/server"
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/report"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/docker/server"
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmspec/swarmspec/impl"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/run"
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/known"

@@ -12,7 +12,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/swarmspec/swarmspec/impl"
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

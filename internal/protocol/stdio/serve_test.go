@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmspec/swarmspec/internal/run/stdio"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 )
 
 func serve(t *testing.T, in string) (string, error) {

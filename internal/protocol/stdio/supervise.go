@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

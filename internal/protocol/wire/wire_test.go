@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/swarmspec/swarmspec/internal/run/wire"
+	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
