@@ -73,19 +73,19 @@ func (r *Run) converge() {
 	if r.stopped {
 		r.startLeader()
 	}
-	r.agents.obey()
+	r.agents.Obey()
 	if r.comeToRest() {
 		r.barrier(spec.Converged)
 	} else {
 		r.barrier(spec.Restless)
 	}
-	r.agents.healImages(false)
+	r.agents.HealImages(false)
 }
 
 // comeToRest waits until the last wait has passed without a commit, and reports
 // false if commits do not stop.
 func (r *Run) comeToRest() bool {
-	if r.stale || !r.agents.idle() || !r.volumes.idle() {
+	if r.stale || !r.agents.Idle() || !r.volumes.idle() {
 		r.settle(unlimited)
 	}
 	var quiet time.Duration
@@ -94,7 +94,7 @@ func (r *Run) comeToRest() bool {
 		before := r.commits
 		wait, last := r.clock.nextWait(quiet, r.longest)
 		healed = healed || last || waits >= failingWaits
-		r.agents.healImages(healed)
+		r.agents.HealImages(healed)
 		calm := r.wait(wait, unlimited)
 		if last && r.commits == before && prompts < mostPrompts && r.clock.promptRetries() {
 			prompts++

@@ -28,7 +28,10 @@ func (r *Run) Call(req spec.Request) spec.Reply {
 	var reply spec.Reply
 	switch req.Op {
 	case spec.OpJoin:
-		reply = r.agents.join(req)
+		if !r.playsAgents() {
+			return spec.Reply{Code: spec.Unimplemented, Error: noAgentsToPlay}
+		}
+		reply = r.agents.Join(req)
 	case spec.OpConfigure:
 		reply = r.configure(req.Settings)
 	default:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/run/agents"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
@@ -66,12 +67,6 @@ func (c realClock) promptRetries() bool {
 	c.demand(spec.Request{Op: spec.OpTouch})
 	return true
 }
-
-// ownAgents run in the cluster. A step that names one of its nodes finds it
-// there already, and containers stop slowly from the reset on, or not at all.
-type ownAgents struct{ noAgents }
-
-func (ownAgents) take(scenario.Step) Outcome { return Outcome{} }
 
 // cannotShow notes what no real cluster can show, however fast it is. That skips
 // a given scenario, and leaves a random run inconclusive.
@@ -196,7 +191,7 @@ func agentsBusy(c model.Cluster) bool {
 	return slices.ContainsFunc(c.List(spec.KindTask), func(o spec.Object) bool {
 		t := o.Task
 		willEnd := t.State == spec.TaskRunning && scenario.Fate(t.Spec.Image) != spec.TaskRunning
-		return cmp.Or(c.Node(t.Node), &spec.Node{}).State == spec.NodeReady && (awaitsAgent(t) || willEnd)
+		return cmp.Or(c.Node(t.Node), &spec.Node{}).State == spec.NodeReady && (agents.Awaited(t) || willEnd)
 	})
 }
 

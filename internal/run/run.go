@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/swarmspec/swarmspec/internal/run/agents"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/linearizability"
 	"github.com/swarmspec/swarmspec/model"
@@ -155,7 +156,9 @@ func newRun(ctx context.Context, sys spec.System, hello spec.Hello, start scenar
 	r := &Run{scenario: start}
 	r.session = newSession(ctx, sys, hello, newHistory(ctx, opts, r.notice))
 	r.names, r.longest = newDirectory(), hello.Defaults.Monitor
-	r.clock, r.agents = clockOf(r.session), agentsOf(r)
+	r.clock = clockOf(r.session)
+	manager := agents.Manager{Hello: hello, Call: r.call, Cluster: func() model.Cluster { return r.judge.State.Cluster() }}
+	r.agents = agents.New(manager, !scenario.NoStreams.In(start.Settings))
 	r.volumes = &volumeController{run: r, bySteps: map[spec.VolumeID][]spec.NodeID{}}
 	return r
 }

@@ -64,7 +64,7 @@ func (r *Run) populate(settings scenario.Args) {
 		r.nameNodes()
 	} else if scenario.HasNodes(r.hello) {
 		for i := range scenario.Nodes.Or(settings, scenario.DefaultNodes) {
-			r.agents.take(scenario.Step{Verb: scenario.NodeJoin, Name: "node" + (i + 1).String()})
+			r.playNode(scenario.Step{Verb: scenario.NodeJoin, Name: "node" + (i + 1).String()})
 		}
 	}
 	r.settle(unlimited)

@@ -82,18 +82,24 @@ func (r *Run) settle(rounds int) bool { return r.wait(0, rounds) }
 // wait lets time pass, and then the agents and the cluster answer each other
 // for at most so many rounds. It reports false if they would not stop.
 func (r *Run) wait(d time.Duration, rounds int) bool {
-	r.agents.openStreams()
+	if !r.stopped {
+		r.agents.OpenStreams()
+	}
 	r.rest(d)
 	r.resolveDoubts()
 	failures, patience := 0, patience{run: r}
 	for range rounds {
+		// Nobody answers agents or the volume controller while there is no leader.
+		if r.stopped {
+			break
+		}
 		before := r.commits
 		wrote := r.volumes.work()
-		opened, did := r.agents.openStreams(), r.agents.work(failures < failingRounds)
-		if did.failed {
+		opened, did := r.agents.OpenStreams(), r.agents.Work(failures < failingRounds)
+		if did.Failed {
 			failures++
 		}
-		if !wrote && !opened && !did.reported || r.over() {
+		if !wrote && !opened && !did.Reported || r.over() {
 			break
 		}
 		r.rest(0)

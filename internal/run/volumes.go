@@ -35,9 +35,7 @@ func (c *volumeController) idle() bool { return len(c.changed) == 0 }
 // else the second could undo what the first has led to.
 func (c *volumeController) work() (wrote bool) {
 	r := c.run
-	if r.stopped {
-		return false
-	}
+
 	due := slices.Compact(c.changed)
 	c.changed = nil
 	for _, id := range due {

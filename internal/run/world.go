@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/run/agents"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -18,7 +19,7 @@ type world struct {
 	// world, and guards the fields below while clients run.
 	outside  sync.Mutex
 	clock    clock
-	agents   agents
+	agents   *agents.Agents
 	volumes  *volumeController
 	settings spec.Settings
 	// managers is how many of the first nodes join as managers.
@@ -43,7 +44,9 @@ type world struct {
 
 // notice keeps up with the log.
 func (r *Run) notice(n spec.Notice) {
-	r.agents.notice(n)
+	if r.playsAgents() {
+		r.agents.Notice(n)
+	}
 	if n.Commit == nil {
 		return
 	}
@@ -106,7 +109,7 @@ func (r *Run) play(step scenario.Step) Outcome {
 		if step.Verb.Kind() == spec.KindVolume {
 			return r.volumes.take(step)
 		}
-		return r.agents.take(step)
+		return r.playNode(step)
 	}
 	return Outcome{}
 }
@@ -131,7 +134,9 @@ func (r *Run) taskNamed(step scenario.Step) *spec.Task {
 func (r *Run) stopLeader() {
 	r.demand(spec.Request{Op: spec.OpStop})
 	r.stopped = true
-	r.agents.leaderStopped()
+	if r.playsAgents() {
+		r.agents.LeaderStopped()
+	}
 }
 
 func (r *Run) startLeader() {
@@ -147,7 +152,7 @@ func (r *Run) replaceDeposed() bool {
 	if due {
 		r.stopLeader()
 		r.startLeader()
-		r.agents.openStreams()
+		r.agents.OpenStreams()
 	}
 	return due
 }

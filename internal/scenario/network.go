@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -148,7 +149,7 @@ func (a Args) Container(name string, resolve Resolver) *spec.Container {
 
 // parseRun reads "container run NAME" and Docker's "run [--name NAME] IMAGE". A
 // container that is on none of the swarm's networks makes no step.
-func (p *parser) parseRun(all []word, docker bool) ([]Step, error) {
+func (p *parser) parseRun(all []paste.Word, docker bool) ([]Step, error) {
 	form := forms[ContainerRun]
 	flags, words, err := form.parseFlags(all)
 	switch {
@@ -169,9 +170,9 @@ func (p *parser) parseRun(all []word, docker bool) ([]Step, error) {
 			return nil, err
 		}
 		if len(rest) > 0 {
-			return nil, fmt.Errorf("unexpected word %s", excerpt(rest[0].text))
+			return nil, fmt.Errorf("unexpected word %s", paste.Excerpt(rest[0].Text))
 		}
-		step.Name, flags = words[0].text, append(flags, more...)
+		step.Name, flags = words[0].Text, append(flags, more...)
 	}
 
 	for _, arg := range nameFlag.Dropped(flags) {

@@ -8,13 +8,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 )
 
 // Error is a fault in a scenario file.
@@ -109,7 +110,7 @@ type parser struct {
 	// lines has the line of each step.
 	lines []int
 	// words is the step being read, which began on line.
-	words  []word
+	words  []paste.Word
 	line   int
 	pasted bool
 	begun  bool
@@ -119,7 +120,7 @@ type parser struct {
 
 func (p *parser) read(line string) error {
 	if i := strings.IndexFunc(line, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }); i >= 0 {
-		return fmt.Errorf("a control character at %s, as in a binary file or coloured terminal output", excerpt(line[i:]))
+		return fmt.Errorf("a control character at %s, as in a binary file or coloured terminal output", paste.Excerpt(line[i:]))
 	}
 	if comment, ok := strings.CutPrefix(strings.TrimSpace(line), "#"); ok {
 		if !p.begun {
@@ -131,17 +132,17 @@ func (p *parser) read(line string) error {
 		return errors.New("this is not UTF-8 text")
 	}
 	if len(p.words) == 0 {
-		p.pasted = isPasted(line)
+		p.pasted = shell.IsPasted(line)
 	}
 	if p.pasted {
-		line = plainLine(line, len(p.words) > 0)
+		line = paste.PlainLine(line, len(p.words) > 0)
 	}
-	words, err := split(line, p.pasted)
+	words, err := paste.Split(line, p.pasted)
 	if err != nil {
 		return err
 	}
 	p.words = append(p.words, words...)
-	if n := len(words); n > 0 && words[n-1].is(`\`) {
+	if n := len(words); n > 0 && words[n-1].Is(`\`) {
 		p.words = p.words[:len(p.words)-1]
 		return nil
 	}
@@ -152,11 +153,8 @@ func (p *parser) flush() error {
 	if len(p.words) == 0 {
 		return nil
 	}
-	lines := commands(p.words)
+	lines := shell.Commands(p.words)
 	p.words = nil
-	if slices.ContainsFunc(lines, runsDocker) {
-		lines = slices.DeleteFunc(lines, isOnlyShell)
-	}
 	for _, words := range lines {
 		steps, err := p.parseSteps(words)
 		if err != nil {

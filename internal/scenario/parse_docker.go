@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 )
 
 // Docker's commands are taken as people paste them. This file has what differs
-// from the language's own words, and parse_shell.go what stands around them.
+// from the language's own words, and package paste what stands around them.
 
 // Docker's flags that decide nothing here. They are read and dropped.
 var (
@@ -99,33 +101,33 @@ var instead = map[string]string{
 }
 
 // respell puts Docker's and the shell's other spellings into the language's own.
-func respell(words []word) []word {
+func respell(words []paste.Word) []paste.Word {
 	if len(words) < 2 {
 		return words
 	}
-	if slices.Contains([]string{"run", "rm", "stop", "kill"}, words[0].text) && words[0].dockers {
-		words = slices.Concat([]word{{text: "container"}}, words)
+	if slices.Contains([]string{"run", "rm", "stop", "kill"}, words[0].Text) && words[0].Dockers {
+		words = slices.Concat([]paste.Word{{Text: "container"}}, words)
 	}
-	first, second := strings.ToLower(words[0].text), strings.ToLower(words[1].text)
+	first, second := strings.ToLower(words[0].Text), strings.ToLower(words[1].Text)
 	meant := synonyms[first+" "+second]
 	switch {
 	case first == "sleep" && strings.Trim(second, "0123456789.") == "":
 		meant = "advance " + second + "s"
 	case first == "sleep":
-		return slices.Concat([]word{{text: "advance"}}, words[1:])
+		return slices.Concat([]paste.Word{{Text: "advance"}}, words[1:])
 	case actionSynonyms[second] != "":
 		meant = first + " " + actionSynonyms[second]
 	case first == "service" && second == "update":
-		if i := slices.IndexFunc(words, func(w word) bool { return w.is("--rollback") || w.is("--rollback=true") }); i >= 0 {
+		if i := slices.IndexFunc(words, func(w paste.Word) bool { return w.Is("--rollback") || w.Is("--rollback=true") }); i >= 0 {
 			meant, words = "service rollback", slices.Concat(words[:i], words[i+1:])
 		}
 	}
 	if meant == "" {
 		return words
 	}
-	var respelled []word
+	var respelled []paste.Word
 	for text := range strings.FieldsSeq(meant) {
-		respelled = append(respelled, word{text: text})
+		respelled = append(respelled, paste.Word{Text: text})
 	}
 	return append(respelled, words[2:]...)
 }
@@ -135,7 +137,7 @@ func respell(words []word) []word {
 var nameFlag = valued("name", parseText)
 
 // inDockersForm makes the step of "service create --name NAME IMAGE [COMMAND]".
-func inDockersForm(flags Args, rest []word) Step {
+func inDockersForm(flags Args, rest []paste.Word) Step {
 	step := Step{Verb: ServiceCreate, Name: string(nameFlag.Get(flags))}
 	joined := map[string]bool{}
 	for _, arg := range flags {
@@ -154,7 +156,7 @@ func inDockersForm(flags Args, rest []word) Step {
 		}
 	}
 	if len(rest) > 0 {
-		step.Args = append(step.Args, Image.Is(Text(rest[0].text)))
+		step.Args = append(step.Args, Image.Is(Text(rest[0].Text)))
 	}
 	if len(rest) > 1 {
 		step.Args = append(step.Args, Command.Is(joinWords(rest[1:])))
@@ -168,11 +170,11 @@ func isEverywhere(network string) bool { return network == "host" || network == 
 // namesService reports whether the words after "docker service create" are a name
 // and then a service's flag, as stored scenarios have them. To Docker's client
 // the flag would be the container's command, which nobody means.
-func namesService(words []word) bool {
-	if len(words) < 2 || words[0].isFlag() || looksLikeImage(words[0]) || !words[1].isFlag() {
+func namesService(words []paste.Word) bool {
+	if len(words) < 2 || words[0].IsFlag() || looksLikeImage(words[0]) || !words[1].IsFlag() {
 		return false
 	}
-	flag, _, _ := strings.Cut(strings.ToLower(words[1].text), "=")
+	flag, _, _ := strings.Cut(strings.ToLower(words[1].Text), "=")
 	o := forms[ServiceCreate].lookup(flag)
 	return o != nil && o != nameFlag.option
 }
@@ -187,7 +189,7 @@ func (s Step) asClientReads() Step {
 			text = strings.TrimPrefix(strings.TrimPrefix(text, "docker.io/"), "library/")
 			arg.value = Text(strings.TrimSuffix(text, ":latest"))
 		case Command.name, "entrypoint":
-			if words, err := split(text, false); err == nil && !strings.ContainsAny(text, `\&#`) {
+			if words, err := paste.Split(text, false); err == nil && !strings.ContainsAny(text, `\&#`) {
 				arg.value = joinWords(words)
 			}
 		case Mounted.name:
@@ -216,10 +218,10 @@ func (s Step) asClientReads() Step {
 	return s
 }
 
-func joinWords(words []word) Text {
+func joinWords(words []paste.Word) Text {
 	var texts []string
 	for _, w := range words {
-		texts = append(texts, w.text)
+		texts = append(texts, w.Text)
 	}
 	return Text(shellescape.QuoteCommand(texts))
 }
@@ -245,10 +247,10 @@ func plainMount(text string) string {
 }
 
 // looksLikeImage reports whether a word is an image that no service could be named after.
-func looksLikeImage(w word) bool { return !w.literal && strings.ContainsAny(w.text, ":/@") }
+func looksLikeImage(w paste.Word) bool { return !w.Literal && strings.ContainsAny(w.Text, ":/@") }
 
-func imageForName(image word) error {
-	return fmt.Errorf("%s stands where the service's name belongs: if it is the image, put --name NAME before it", excerpt(image.text))
+func imageForName(image paste.Word) error {
+	return fmt.Errorf("%s stands where the service's name belongs: if it is the image, put --name NAME before it", paste.Excerpt(image.Text))
 }
 
 var errNameAfterOperand = errors.New("--name must come before the image, or else the name must follow the verb")

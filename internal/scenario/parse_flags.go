@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
 // parseFlags reads flags up to the next operand.
-func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
-	for len(words) > 0 && words[0].isFlag() {
-		joined, dockers := words[0].text, words[0].dockers
+func (f *form) parseFlags(words []paste.Word) (flags Args, rest []paste.Word, err error) {
+	for len(words) > 0 && words[0].IsFlag() {
+		joined, dockers := words[0].Text, words[0].Dockers
 		words = words[1:]
 		if joined == "--" {
 			return flags, asOperands(words), nil
@@ -26,14 +27,14 @@ func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
 			case attached:
 			case o.standsAlone():
 				text = "true"
-			case len(words) == 0 || !words[0].dockers && words[0].isFlag() && strings.HasPrefix(words[0].text, "--"):
+			case len(words) == 0 || !words[0].Dockers && words[0].IsFlag() && strings.HasPrefix(words[0].Text, "--"):
 				return nil, nil, fmt.Errorf("%s needs a value", typed)
 			default:
-				text, words = words[0].text, words[1:]
+				text, words = words[0].Text, words[1:]
 			}
 			arg, given, err := o.read(text)
 			if err != nil {
-				return nil, nil, fmt.Errorf("%s %s: %w", typed, excerpt(text), err)
+				return nil, nil, fmt.Errorf("%s %s: %w", typed, paste.Excerpt(text), err)
 			}
 			if given && !o.ignored {
 				flags = append(flags, arg)
@@ -47,9 +48,9 @@ func (f *form) parseFlags(words []word) (flags Args, rest []word, err error) {
 }
 
 // asOperands keeps the words after -- from being read as flags.
-func asOperands(words []word) (operands []word) {
+func asOperands(words []paste.Word) (operands []paste.Word) {
 	for _, w := range words {
-		operands = append(operands, word{text: w.text, literal: w.literal || w.isFlag()})
+		operands = append(operands, paste.Word{Text: w.Text, Literal: w.Literal || w.IsFlag()})
 	}
 	return operands
 }
@@ -139,5 +140,5 @@ func (f *form) findFlag(typed string) (*option, error) {
 	case all != nil && len(all) <= mostListed:
 		hint = "try " + strings.Join(all, ", ")
 	}
-	return nil, fmt.Errorf("unknown flag %s: %s", excerpt(typed), hint)
+	return nil, fmt.Errorf("unknown flag %s: %s", paste.Excerpt(typed), hint)
 }

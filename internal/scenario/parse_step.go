@@ -7,27 +7,27 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
 // parseSteps reads one command. It is several steps if it names several objects.
-func (p *parser) parseSteps(words []word) ([]Step, error) {
+func (p *parser) parseSteps(words []paste.Word) ([]Step, error) {
 	var race bool
 	var client Count
-	if last := len(words) - 1; words[last].is("&") {
+	if last := len(words) - 1; words[last].Is("&") {
 		race, words = true, words[:last]
 	}
-	if len(words) > 1 && words[0].is("client") {
+	if len(words) > 1 && words[0].Is("client") {
 		var err error
-		if client, err = parseCount(strings.TrimSuffix(words[1].text, ":"), 1, MaxClients); err != nil {
-			return nil, fmt.Errorf("client %s: %w", excerpt(words[1].text), err)
+		if client, err = parseCount(strings.TrimSuffix(words[1].Text, ":"), 1, MaxClients); err != nil {
+			return nil, fmt.Errorf("client %s: %w", paste.Excerpt(words[1].Text), err)
 		}
 		words = words[2:]
 	}
-	words, docker, err := unwrap(words)
-	if err != nil || docker && len(words) > 0 && slices.Contains(bystanders, words[0].text) {
+	words, docker, err := shell.Unwrap(words)
+	if err != nil || docker && len(words) > 0 && slices.Contains(bystanders, words[0].Text) {
 		return nil, err
 	}
 	verb, words, err := parseVerb(respell(words), docker)
@@ -50,27 +50,27 @@ func (p *parser) parseSteps(words []word) ([]Step, error) {
 	return steps, nil
 }
 
-func parseVerb(words []word, docker bool) (Verb, []word, error) {
+func parseVerb(words []paste.Word, docker bool) (Verb, []paste.Word, error) {
 	if len(words) == 0 {
 		return "", nil, errors.New("the step is missing")
 	}
-	noun := strings.ToLower(words[0].text)
+	noun := strings.ToLower(words[0].Text)
 	if forms[Verb(noun)] != nil {
 		return Verb(noun), words[1:], nil
 	}
 	if len(words) > 1 {
-		if verb := Verb(noun + " " + strings.ToLower(words[1].text)); forms[verb] != nil {
+		if verb := Verb(noun + " " + strings.ToLower(words[1].Text)); forms[verb] != nil {
 			return verb, words[2:], nil
 		}
 	}
 	return "", nil, unknownVerb(words, docker)
 }
 
-func unknownVerb(words []word, docker bool) error {
-	noun := strings.ToLower(words[0].text)
+func unknownVerb(words []paste.Word, docker bool) error {
+	noun := strings.ToLower(words[0].Text)
 	advice := instead[noun]
 	if len(words) > 1 {
-		advice = cmp.Or(advice, instead[noun+" "+strings.ToLower(words[1].text)])
+		advice = cmp.Or(advice, instead[noun+" "+strings.ToLower(words[1].Text)])
 	}
 	var actions []string
 	for _, verb := range slices.Sorted(maps.Keys(forms)) {
@@ -84,22 +84,27 @@ func unknownVerb(words []word, docker bool) error {
 	case actions != nil:
 		return fmt.Errorf("%s must be followed by one of %s", noun, strings.Join(actions, ", "))
 	case docker:
-		return fmt.Errorf("docker %s does not act on a swarm's control plane: leave it out", excerpt(words[0].text))
+		return fmt.Errorf("docker %s does not act on a swarm's control plane: leave it out", paste.Excerpt(words[0].Text))
 	}
-	return fmt.Errorf("unknown step %s: want one of %s", excerpt(words[0].text), strings.Join(nouns(), ", "))
+	return fmt.Errorf("unknown step %s: want one of %s", paste.Excerpt(words[0].Text), strings.Join(nouns(), ", "))
 }
 
 // nouns are the first words of all steps, sorted.
-var nouns = sync.OnceValue(func() (all []string) {
+func nouns() (all []string) {
 	for verb := range forms {
 		noun, _, _ := strings.Cut(string(verb), " ")
 		all = append(all, noun)
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
-})
+}
 
-func (p *parser) parseArgs(verb Verb, all []word, docker bool) ([]Step, error) {
+var shell = paste.Reader{Nouns: nouns(), SkipFlags: func(words []paste.Word) ([]paste.Word, error) {
+	_, rest, err := dockerItself.parseFlags(words)
+	return rest, err
+}}
+
+func (p *parser) parseArgs(verb Verb, all []paste.Word, docker bool) ([]Step, error) {
 	if verb == ContainerRun {
 		return p.parseRun(all, docker)
 	}
@@ -120,14 +125,14 @@ func (p *parser) parseArgs(verb Verb, all []word, docker bool) ([]Step, error) {
 				step = step.asClientReads()
 			}
 			return []Step{step}, nil
-		case len(words) > 1 && !words[1].isFlag() && !words[1].is("&"),
+		case len(words) > 1 && !words[1].IsFlag() && !words[1].Is("&"),
 			len(words) > 0 && looksLikeImage(words[0]) && (docker || len(flags) > 0):
 			return nil, imageForName(words[0])
 		}
 	}
 	var operands []string
 	for len(words) > 0 {
-		operands = append(operands, words[0].text)
+		operands = append(operands, words[0].Text)
 		var more Args
 		if more, words, err = form.parseFlags(words[1:]); err != nil {
 			return nil, err
@@ -205,7 +210,7 @@ func (s *Step) parseOperands(operands []string) error {
 		}
 		s.Name, operands = operands[0], operands[1:]
 		if form.kind == spec.KindTask && form.op != spec.OpList && !strings.Contains(s.Name, ".") {
-			return fmt.Errorf("%s is no task: want SERVICE.SLOT, or SERVICE.NODE if it is global", excerpt(s.Name))
+			return fmt.Errorf("%s is no task: want SERVICE.SLOT, or SERVICE.NODE if it is global", paste.Excerpt(s.Name))
 		}
 	}
 	for _, o := range form.operands {
@@ -214,12 +219,12 @@ func (s *Step) parseOperands(operands []string) error {
 		}
 		value, err := o.parse(operands[0])
 		if err != nil {
-			return fmt.Errorf("%s %s: %w", o.name, excerpt(operands[0]), err)
+			return fmt.Errorf("%s %s: %w", o.name, paste.Excerpt(operands[0]), err)
 		}
 		s.Args, operands = append(s.Args, Arg{o, value}), operands[1:]
 	}
 	if len(operands) > 0 {
-		return fmt.Errorf("unexpected word %s", excerpt(operands[0]))
+		return fmt.Errorf("unexpected word %s", paste.Excerpt(operands[0]))
 	}
 	return nil
 }

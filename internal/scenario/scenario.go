@@ -11,8 +11,8 @@
 //
 //   - The grammar: verbs.go, options.go, values.go, and the flags of each kind
 //     of object in service*.go, network.go, node.go and volume.go.
-//   - Text to steps: parse*.go. scenario.go prints them again. client*.go has
-//     what a line means if it starts with docker.
+//   - Text to steps: parse*.go, on the words that package paste finds. scenario.go
+//     prints them again. client*.go has what a line means if it starts with docker.
 //   - What others ask of steps: needs.go (can this target take them?),
 //     features.go (what do they use?) and simplify.go (what is simpler?).
 package scenario
@@ -21,6 +21,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 )
 
 // Extension ends the name of a scenario file.
@@ -115,19 +117,19 @@ func (s Step) String() string {
 	}
 	b.WriteString(string(s.Verb))
 	if forms[s.Verb].named {
-		b.WriteString(" " + quoteOperand(s.Name))
+		b.WriteString(" " + paste.QuoteOperand(s.Name))
 	}
 	for _, operand := range s.Operands() {
 		if s.Verb == ServiceScale {
 			b.WriteString("=" + operand)
 		} else {
-			b.WriteString(" " + quoteOperand(operand))
+			b.WriteString(" " + paste.QuoteOperand(operand))
 		}
 	}
 	for _, flag := range s.Flags() {
 		b.WriteString(" --" + flag.Name)
 		if !flag.Bare {
-			b.WriteString(" " + quote(flag.Value))
+			b.WriteString(" " + paste.Quote(flag.Value))
 		}
 	}
 	if s.Race {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -165,7 +166,7 @@ func checkOffer(a Args) error {
 			continue
 		}
 		if wasCounted, again := counted[r.Kind]; again && (wasCounted || r.Name == "" || seen[r]) {
-			return fmt.Errorf("--generic-resource %s: a kind has one count, or names that differ", excerpt(r.String()))
+			return fmt.Errorf("--generic-resource %s: a kind has one count, or names that differ", paste.Excerpt(r.String()))
 		}
 		counted[r.Kind], seen[r] = r.Name == "", true
 	}

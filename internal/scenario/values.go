@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/scenario/paste"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -247,7 +248,7 @@ func parseFields(s string, known ...field) error {
 			for _, f := range known {
 				keys = append(keys, f.key())
 			}
-			return fmt.Errorf("unknown field %s: want one of %s", excerpt(key), strings.Join(keys, ", "))
+			return fmt.Errorf("unknown field %s: want one of %s", paste.Excerpt(key), strings.Join(keys, ", "))
 		}
 		if err := known[i].set(value); err != nil {
 			return fmt.Errorf("%s: %w", known[i].key(), err)

@@ -1,4 +1,4 @@
-package run
+package agents
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ type watch struct {
 	willEnd bool
 }
 
-func (as *playedAgents) watch(change spec.Change) {
+func (as *Agents) watch(change spec.Change) {
 	ref := change.Ref()
 	w := as.byRef[ref]
 	switch {
@@ -24,24 +24,28 @@ func (as *playedAgents) watch(change spec.Change) {
 		w.object = spec.Object{}
 	case w != nil:
 		w.object = change.Object
-	case !change.Deleted && (change.Volume != nil || awaitsAgent(change.Task)):
+	case !change.Deleted && (change.Volume != nil || Awaited(change.Task)):
 		w = &watch{ref: ref, object: change.Object}
 		as.watched, as.byRef[ref] = append(as.watched, w), w
 	}
 }
 
-func awaitsAgent(t *spec.Task) bool {
+// Awaited reports whether a task waits for its agent to take it further.
+func Awaited(t *spec.Task) bool {
 	return spec.TaskAssigned <= t.State && t.State <= spec.TaskRunning && t.State < t.Desired
 }
 
-func (as *playedAgents) work(mayFail bool) (did round) {
-	if as.run.stopped {
-		return did
-	}
+// Round is what the agents did when they last worked.
+type Round struct{ Reported, Failed bool }
+
+// Work makes the reports that are due. Unless mayFail, a task that is to fail
+// is left for later.
+func (as *Agents) Work(mayFail bool) (did Round) {
+
 	as.watched = slices.DeleteFunc(as.watched, func(w *watch) bool {
 		var again bool
 		switch o := w.object; {
-		case o.Task != nil && as.run.hello.Covers(spec.AreaTasks):
+		case o.Task != nil && as.manager.Hello.Covers(spec.AreaTasks):
 			again = as.reportTask(w, mayFail, &did)
 		case o.Volume != nil:
 			again = as.releaseVolume(o.Volume, &did)
@@ -55,7 +59,7 @@ func (as *playedAgents) work(mayFail bool) (did round) {
 }
 
 // reportTask reports on a task if that is due, and says whether to look again.
-func (as *playedAgents) reportTask(w *watch, mayFail bool, did *round) (again bool) {
+func (as *Agents) reportTask(w *watch, mayFail bool, did *Round) (again bool) {
 	t := w.object.Task
 	fate := spec.TaskRunning
 	if !as.imagesHealed {
@@ -64,7 +68,7 @@ func (as *playedAgents) reportTask(w *watch, mayFail bool, did *round) (again bo
 	if t.State == spec.TaskRunning && !w.willEnd {
 		fate = spec.TaskRunning
 	}
-	if !awaitsAgent(t) && (t.State != spec.TaskRunning || fate == spec.TaskRunning) {
+	if !Awaited(t) && (t.State != spec.TaskRunning || fate == spec.TaskRunning) {
 		return false
 	}
 	state := as.agent(t.Node).nextState(t, fate)
@@ -76,17 +80,17 @@ func (as *playedAgents) reportTask(w *watch, mayFail bool, did *round) (again bo
 		if !mayFail {
 			return true
 		}
-		did.failed = true
+		did.Failed = true
 	}
-	did.reported, w.willEnd = true, fate != spec.TaskRunning
-	as.report(t, spec.Request{Op: spec.OpReport, Node: t.Node, Object: w.ref.ID, State: state})
+	did.Reported, w.willEnd = true, fate != spec.TaskRunning
+	as.Report(t, spec.Request{Op: spec.OpReport, Node: t.Node, Object: w.ref.ID, State: state})
 	return true
 }
 
 // awaitsAddress reports whether a task cannot start because its node has no
 // address of its own on one of the task's overlay networks.
-func (as *playedAgents) awaitsAddress(t *spec.Task) bool {
-	hello, cluster := as.run.hello, as.run.judge.State.Cluster()
+func (as *Agents) awaitsAddress(t *spec.Task) bool {
+	hello, cluster := as.manager.Hello, as.manager.Cluster()
 	node := cluster.Node(t.Node)
 	if !hello.Can(spec.NodeAddresses) || t.State >= spec.TaskRunning || node == nil {
 		return false
@@ -109,11 +113,12 @@ func agentError(t *spec.Task, state spec.TaskState) string {
 	return ""
 }
 
-func (as *playedAgents) report(t *spec.Task, req spec.Request) spec.Reply {
-	if as.run.hello.Can(spec.StatusMessages) {
+// Report sends a task's new state, with the message that Docker's agent would add.
+func (as *Agents) Report(t *spec.Task, req spec.Request) spec.Reply {
+	if as.manager.Hello.Can(spec.StatusMessages) {
 		req.Error = agentError(t, req.State)
 	}
-	return as.run.call(req)
+	return as.manager.Call(req)
 }
 
 // nextState is where the agent takes a task whose image would leave it in the
@@ -143,36 +148,16 @@ func (a *agent) nextState(t *spec.Task, fate spec.TaskState) spec.TaskState {
 }
 
 // releaseVolume lets go of a volume where asked to, and says whether to look again.
-func (as *playedAgents) releaseVolume(v *spec.Volume, did *round) (again bool) {
+func (as *Agents) releaseVolume(v *spec.Volume, did *Round) (again bool) {
 	for _, p := range v.Publications {
 		if p.State != spec.PendingNodeUnpublish {
 			continue
 		}
 		again = true
 		if a := as.agent(p.Node); a.up && !a.slowStop {
-			did.reported = true
-			as.run.call(spec.Request{Op: spec.OpUnpublished, Node: p.Node, Object: spec.ID(v.ID)})
+			did.Reported = true
+			as.manager.Call(spec.Request{Op: spec.OpUnpublished, Node: p.Node, Object: spec.ID(v.ID)})
 		}
 	}
 	return again
-}
-
-// reportOnRequest makes the report of a step. It may come from the wrong node,
-// but it is never one that the right node's agent could not make.
-func (as *playedAgents) reportOnRequest(step scenario.Step) Outcome {
-	r := as.run
-	task := r.taskNamed(step)
-	req := spec.Request{Op: spec.OpReport, Object: spec.ID(task.ID), Node: task.Node, State: scenario.State.Get(step.Args)}
-	if scenario.From.In(step.Args) {
-		req.Node = r.names.nodeID(string(scenario.From.Get(step.Args)))
-	}
-	switch {
-	case req.State < spec.TaskAssigned || req.State > spec.TaskRejected:
-		return Outcome{Skipped: "no agent reports a task as " + req.State.String()}
-	case req.Node == task.Node && task.State < spec.TaskAssigned:
-		return Outcome{Skipped: "no agent knows of a task that is " + task.State.String()}
-	case req.Node == task.Node && task.State == spec.TaskComplete && req.State > task.State:
-		return Outcome{Skipped: "no agent reports another end of a task that is complete"}
-	}
-	return outcomeOf(as.report(task, req))
 }
