@@ -56,32 +56,43 @@ func TestTheRulesPageIsCurrent(t *testing.T) {
 	prose, _, found := strings.Cut(strings.ReplaceAll(string(stored), "\r\n", "\n"), marker)
 	require.True(t, found, "the page has lost its marker")
 
-	var tables strings.Builder
+	var catalogue strings.Builder
 	var area spec.Area
 	for _, rule := range spec.Rules() {
 		if rule.ID.Area() != area {
 			area = rule.ID.Area()
-			fmt.Fprintf(&tables, "\n## %s\n\n| Rule | Judged on | Promise |\n|---|---|---|\n", area)
+			fmt.Fprintf(&catalogue, "\n## %s\n", area)
 		}
-		when, text := strings.Join(plain(rule.When), ", "), rule.Text
-		if needs := slices.Concat(plain(rule.NeedsAreas), plain(rule.Needs), plain(rule.NeedsFeatures)); len(needs) > 0 {
-			when += "; needs " + strings.Join(needs, ", ")
+		fmt.Fprintf(&catalogue, "\n### `%s` (%s)\n\n%s\n\n", rule.ID, rule.Level, rule.Text)
+		for _, remark := range remarksOn(rule) {
+			fmt.Fprintf(&catalogue, "- %s\n", remark)
 		}
-		if rule.Basic {
-			when += "; on every target"
-		}
-		if rule.Open != "" {
-			text += "<br>*" + rule.Open + "*"
-		}
-		for _, e := range rule.Exemptions {
-			text += fmt.Sprintf("<br>Excused as `%s`: %s", e.Reason, e.Text)
-		}
-		if rule.Source != "" {
-			text += "<br>Source: " + rule.Source
-		}
-		fmt.Fprintf(&tables, "| `%s` (%s) | %s | %s |\n", rule.ID, rule.Level, when, text)
 	}
-	golden.Check(t, page, prose+marker+tables.String())
+	golden.Check(t, page, prose+marker+catalogue.String())
+}
+
+// remarksOn lists what the page says of a rule beside its promise.
+func remarksOn(rule spec.Rule) []string {
+	var remarks []string
+	if rule.Open != "" {
+		remarks = append(remarks, "**Left open:** "+rule.Open)
+	}
+	for _, e := range rule.Exemptions {
+		remarks = append(remarks, fmt.Sprintf("**Excused as `%s`:** %s", e.Reason, e.Text))
+	}
+	judged := "**Judged on:** " + strings.Join(plain(rule.When), ", ") + "."
+	needs := slices.Concat(plain(rule.NeedsAreas), plain(rule.Needs), plain(rule.NeedsFeatures))
+	if len(needs) > 0 {
+		judged += " The target must have `" + strings.Join(needs, "`, `") + "`."
+	}
+	if rule.Basic {
+		judged += " It applies even if the target does not declare this area."
+	}
+	remarks = append(remarks, judged)
+	if rule.Source != "" {
+		remarks = append(remarks, "**Source:** "+rule.Source)
+	}
+	return remarks
 }
 
 func plain[S ~string](list []S) []string {
