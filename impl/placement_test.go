@@ -2,6 +2,7 @@ package impl_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"net/netip"
 	"testing"
@@ -26,10 +27,23 @@ func (h *harness) editNode(i int, edit func(*spec.NodeSpec)) {
 
 func (h *harness) label(i int, key, value string) {
 	h.editNode(i, func(n *spec.NodeSpec) {
-		labels := n.Labels.Map()
+		labels := map[string]string{}
+		maps.Copy(labels, n.Labels)
 		labels[key] = value
-		n.Labels = spec.LabelsOf(labels)
+		n.Labels = labels
 	})
+}
+
+func TestANodeKeepsItsLabelsWhenTheCallerReusesItsMap(t *testing.T) {
+	h, labels := start(t, defaults(), 0), map[string]string{"zone": "a"}
+	stored := func() map[string]string { return h.get(spec.KindNode, spec.ID(node(1))).Node.Spec.Labels }
+	h.do(spec.Request{Op: spec.OpJoin, Node: node(1), NodeSpec: &spec.NodeSpec{Labels: labels}})
+	labels["zone"] = "b"
+	assert.Equal(t, "a", stored()["zone"])
+
+	h.editNode(1, func(n *spec.NodeSpec) { n.Labels = labels })
+	labels["zone"] = "c"
+	assert.Equal(t, "b", stored()["zone"])
 }
 
 func placed(name string, replicas uint64, p spec.Placement) *spec.ServiceSpec {
@@ -78,7 +92,7 @@ func TestWhichPlacementsANodeMeets(t *testing.T) {
 			h := start(t, defaults(), 0)
 			h.do(spec.Request{
 				Op: spec.OpJoin, Node: "n1",
-				NodeSpec: &spec.NodeSpec{Role: spec.Manager, Labels: spec.LabelsOf(map[string]string{"Zone": "East"})},
+				NodeSpec: &spec.NodeSpec{Role: spec.Manager, Labels: map[string]string{"Zone": "East"}},
 				Description: &spec.NodeDescription{
 					Hostname: "alpha", Address: netip.MustParseAddr("192.0.2.7"),
 					Platform: spec.Platform{OS: "linux", Arch: "x86_64"}, EngineLabels: map[string]string{"os": "debian"},

@@ -44,7 +44,7 @@ func (h *history) label(node, words string) {
 		labels[key] = value
 	}
 	req := about(spec.OpUpdate, "node:"+node)
-	req.Version, req.NodeSpec = h.stored("node:"+node).Version(), &spec.NodeSpec{Labels: spec.LabelsOf(labels)}
+	req.Version, req.NodeSpec = h.stored("node:"+node).Version(), &spec.NodeSpec{Labels: labels}
 	h.accept(req)
 }
 

@@ -79,6 +79,11 @@ func (e *Endpoint) Equal(o *Endpoint) bool {
 	return e.Spec.Equal(o.Spec) && slices.Equal(e.Ports, o.Ports) && slices.Equal(e.VIPs, o.VIPs)
 }
 
+// Equal reports whether two specs say the same.
+func (s NodeSpec) Equal(o NodeSpec) bool {
+	return s.Availability == o.Availability && s.Role == o.Role && maps.Equal(s.Labels, o.Labels)
+}
+
 // Equal reports whether two references say the same.
 func (r NetworkRef) Equal(o NetworkRef) bool {
 	return r.Network == o.Network && r.Address == o.Address && slices.Equal(r.Aliases, o.Aliases)

@@ -17,7 +17,7 @@ func TestEqualNoticesEveryField(t *testing.T) {
 	noticesEveryField(t, func(a, b spec.VolumeSpec) bool { return a.Equal(&b) })
 	noticesEveryField(t, func(a, b spec.NodeDescription) bool { return a.Equal(&b) })
 	noticesEveryField(t, func(a, b spec.Endpoint) bool { return a.Equal(&b) })
-	noticesEveryField(t, func(a, b spec.NodeSpec) bool { return a == b })
+	noticesEveryField(t, spec.NodeSpec.Equal)
 	noticesEveryField(t, spec.Attachment.Equal)
 	noticesEveryField(t, spec.Payload.Equal)
 }

@@ -18,8 +18,8 @@ type NodeSpec struct {
 	Availability Availability `json:"availability,omitempty"`
 	// Role matters to constraints, and to a system with [Managers]. A change of
 	// it holds at once.
-	Role   Role   `json:"role,omitempty"`
-	Labels Labels `json:"labels,omitzero"`
+	Role   Role              `json:"role,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // NodeDescription is what a node says of itself.

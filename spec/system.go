@@ -183,34 +183,3 @@ func Abilities() []Ability {
 		Plugins, NodeAddresses, Managers, Filters, StopGrace,
 	}
 }
-
-// Feature is a part of an area that a partial system may say it lacks. The
-// tester then never asks for it, and no rule expects it.
-type Feature string
-
-// Values of [Feature].
-const (
-	// FeatureVIPs: services have virtual addresses.
-	FeatureVIPs Feature = "vips"
-	// FeatureDNSRR: the endpoint mode may be [EndpointDNSRR].
-	FeatureDNSRR Feature = "dnsrr"
-	// FeatureIngressPorts: ports may be published in [PublishIngress] mode.
-	FeatureIngressPorts Feature = "ingress-ports"
-	// FeatureHostPorts: ports may be published in [PublishHost] mode.
-	FeatureHostPorts Feature = "host-ports"
-	// FeatureGlobal: the mode may be [Global] or [GlobalJob].
-	FeatureGlobal Feature = "global"
-	// FeatureStartFirst: the order of an update may be [StartFirst].
-	FeatureStartFirst Feature = "start-first"
-	// FeatureRollback: a service keeps its previous spec, and goes back to it
-	// on request or as a failure action.
-	FeatureRollback Feature = "rollback"
-)
-
-// Features returns every [Feature].
-func Features() []Feature {
-	return []Feature{
-		FeatureVIPs, FeatureDNSRR, FeatureIngressPorts, FeatureHostPorts,
-		FeatureGlobal, FeatureStartFirst, FeatureRollback,
-	}
-}

@@ -20,7 +20,7 @@ func toNodeSpec(s *spec.NodeSpec) *api.NodeSpec {
 		return nil
 	}
 	return &api.NodeSpec{
-		Annotations:  api.Annotations{Labels: copyMap(s.Labels.Map())},
+		Annotations:  api.Annotations{Labels: copyMap(s.Labels)},
 		DesiredRole:  toRole(s.Role),
 		Membership:   api.NodeMembershipAccepted,
 		Availability: api.NodeSpec_Availability(s.Availability),
@@ -60,7 +60,7 @@ func fromNode(n *api.Node) *spec.Node {
 		Spec: spec.NodeSpec{
 			Availability: enum[spec.Availability](n.Spec.Availability),
 			Role:         enum[spec.Role](n.Role),
-			Labels:       spec.LabelsOf(n.Spec.Annotations.Labels),
+			Labels:       copyMap(n.Spec.Annotations.Labels),
 		},
 		Attachments: each(n.Attachments, fromAttachment),
 		Description: fromDescription(n),

@@ -16,7 +16,7 @@ func TestATaskGoesWhereItFitsAndLeavesWithTheRole(tt *testing.T) {
 		Hostname: "big", Address: netip.MustParseAddr("192.0.2.1"), Platform: spec.Platform{OS: "linux"},
 		Capacity: spec.Resources{Memory: 1 << 30}, EngineLabels: map[string]string{"disk": "ssd"},
 	}
-	labels := spec.LabelsOf(map[string]string{"zone": "a"})
+	labels := map[string]string{"zone": "a"}
 	t.onNode(spec.OpJoin, "n1")
 	t.do(spec.Request{Op: spec.OpJoin, Node: "n2", Description: description, NodeSpec: &spec.NodeSpec{Role: spec.Manager, Labels: labels}})
 	t.do(createNetwork("net"))

@@ -53,7 +53,7 @@ func (r *Run) instruct(args scenario.Args) {
 func (r *Run) joinOnRequest(step scenario.Step) Outcome {
 	req := r.agents.JoinRequest(r.names.joining(step.Name), step.Name, r.managers)
 	describeNode(&req, step.Args)
-	if why := undeclared(r.hello, &req); why != "" {
+	if why := r.offer.Undeclared(&req); why != "" {
 		return Outcome{Skipped: why}
 	}
 	return outcomeOf(r.agents.Join(req))

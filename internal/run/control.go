@@ -103,7 +103,7 @@ func (r *Run) newService(name string) spec.ServiceSpec {
 
 // describeNode applies a join's flags to what the node would join with otherwise.
 func describeNode(req *spec.Request, flags scenario.Args) {
-	if wanted := flags.NodeSpec(*cmp.Or(req.NodeSpec, &spec.NodeSpec{})); req.NodeSpec != nil || *wanted != (spec.NodeSpec{}) {
+	if wanted := flags.NodeSpec(*cmp.Or(req.NodeSpec, &spec.NodeSpec{})); req.NodeSpec != nil || !wanted.Equal(spec.NodeSpec{}) {
 		req.NodeSpec = wanted
 	}
 	if req.Description != nil || scenario.NodeTopology.In(flags) {
@@ -116,7 +116,7 @@ func describeNode(req *spec.Request, flags scenario.Args) {
 func (r *Run) joinOrUpdate(step scenario.Step) Outcome {
 	before := r.names.lookup(spec.KindNode, step.Name).object.Node
 	outcome := r.play(step)
-	if before == nil || outcome.Code != spec.Accepted || *step.Args.NodeSpec(before.Spec) == before.Spec {
+	if before == nil || outcome.Code != spec.Accepted || step.Args.NodeSpec(before.Spec).Equal(before.Spec) {
 		return outcome
 	}
 	return r.update(spec.Request{Op: spec.OpUpdate, Kind: spec.KindNode}, step)
@@ -196,7 +196,7 @@ func (r *Run) read(kind spec.Kind, text string) entry {
 
 // control makes a call of the control API.
 func (r *Run) control(req spec.Request, flags scenario.Args) Outcome {
-	req = asDeclared(r.hello, req)
+	req = scenario.AsDeclared(r.hello, req)
 	if why := r.unfit(&req); why != "" {
 		return Outcome{Skipped: why}
 	}
@@ -242,7 +242,7 @@ func outcomeOf(reply spec.Reply) Outcome {
 
 // unfit says why a request is not for this target.
 func (r *Run) unfit(req *spec.Request) string {
-	if why := undeclared(r.hello, req); why != "" {
+	if why := r.offer.Undeclared(req); why != "" {
 		return why
 	}
 	if s, limit := req.Service, r.hello.Limits.Replicas; s != nil {

@@ -127,7 +127,7 @@ func (r *Run) probe() (probes []spec.ID) {
 	r.barrier(spec.Probing)
 	for i := range wanted {
 		req := spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: &wanted[i]}
-		if undeclared(r.hello, &req) != "" {
+		if r.offer.Undeclared(&req) != "" {
 			continue
 		}
 		reply := r.call(req)

@@ -15,8 +15,8 @@ import (
 // and judges it with what it wrote. Nothing
 // settles. Payloads in the reply are digests.
 func (r *Run) Call(req spec.Request) spec.Reply {
-	req = asDeclared(r.hello, req)
-	if why := undeclared(r.hello, &req); why != "" {
+	req = scenario.AsDeclared(r.hello, req)
+	if why := r.offer.Undeclared(&req); why != "" {
 		return spec.Reply{Code: spec.Unimplemented, Error: why}
 	}
 	if why := r.unfit(&req); why != "" {

@@ -132,6 +132,7 @@ func Generated(ctx context.Context, sys spec.System, hello spec.Hello, source So
 type Run struct {
 	*session
 	world
+	offer    scenario.Offer
 	scenario scenario.Scenario
 	// observed counts the events and violations that the observer has seen.
 	observed struct{ events, violations int }
@@ -153,7 +154,7 @@ func Start(ctx context.Context, sys spec.System, hello spec.Hello, settings scen
 }
 
 func newRun(ctx context.Context, sys spec.System, hello spec.Hello, start scenario.Scenario, opts Options) *Run {
-	r := &Run{scenario: start}
+	r := &Run{offer: scenario.OfferOf(hello), scenario: start}
 	r.session = newSession(ctx, sys, hello, newHistory(ctx, opts, r.notice))
 	r.names, r.longest = newDirectory(), hello.Defaults.Monitor
 	r.clock = clockOf(r.session)

@@ -215,7 +215,7 @@ func (s Step) ClientRefusal(old spec.Object, find func(spec.Kind, string) spec.O
 }
 
 func (a Args) missingNodeLabel(n *spec.Node) string {
-	labels := NodeLabelDrop.Dropped(a).NodeSpec(n.Spec).Labels.Map()
+	labels := NodeLabelDrop.Dropped(a).NodeSpec(n.Spec).Labels
 	for _, key := range a.values(NodeLabelDrop.name) {
 		if _, ok := labels[key]; !ok {
 			return "the node has no label " + key

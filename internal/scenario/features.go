@@ -193,3 +193,14 @@ func (a Arg) referent() string {
 	}
 	return a.value.String()
 }
+
+// published is the port that a flag adds, or the first of its range.
+func (a Arg) published() []Port {
+	if p, ok := Publish.Of(a); ok {
+		return []Port{p}
+	}
+	if run, ok := a.value.(portRun); ok && a.option.adds {
+		return []Port{{Protocol: run.protocol, Target: run.target.First, Published: run.published.First}}
+	}
+	return nil
+}

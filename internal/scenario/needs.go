@@ -153,21 +153,15 @@ func (s Step) needs() need {
 
 func (a Arg) needs() need {
 	needs := a.option.needs | needsOf(a.option.refers)
-	for _, p := range a.published() {
-		needs |= needPorts | feature(spec.FeatureHostPorts).when(p.Mode == spec.PublishHost) |
-			(feature(spec.FeatureIngressPorts) | feature(spec.FeatureVIPs)).when(p.Mode == spec.PublishIngress)
-	}
 	switch v := a.value.(type) {
-	case PortRange:
-		needs |= needPorts | feature(spec.FeatureIngressPorts) | feature(spec.FeatureVIPs)
-	case spec.ServiceMode:
-		needs |= needJobs.when(v.IsJob()) | feature(spec.FeatureGlobal).when(v == spec.Global || v == spec.GlobalJob)
+	case Port, portRun, PortRange:
+		// An ingress port is served through a VIP.
+		asked := a.effectNeeds()
+		needs |= asked | needPorts.when(asked != 0) | feature(spec.FeatureVIPs).when(asked&feature(spec.FeatureIngressPorts) != 0)
+	case spec.ServiceMode, spec.UpdateOrder, spec.FailureAction:
+		needs |= a.effectNeeds()
 	case spec.EndpointMode:
-		needs |= feature(spec.FeatureVIPs).when(v == spec.EndpointVIP) | feature(spec.FeatureDNSRR).when(v == spec.EndpointDNSRR)
-	case spec.UpdateOrder:
-		needs |= feature(spec.FeatureStartFirst).when(v == spec.StartFirst)
-	case spec.FailureAction:
-		needs |= feature(spec.FeatureRollback).when(v == spec.FailureRollback)
+		needs |= a.effectNeeds() | feature(spec.FeatureVIPs).when(v == spec.EndpointVIP)
 	case spec.AccessMode:
 		needs |= needMounts.when(v > spec.MultiNodeWriter)
 	case Bool:
@@ -181,15 +175,11 @@ func (a Arg) needs() need {
 	return needs
 }
 
-// published is the port that a flag adds, or the first of its range.
-func (a Arg) published() []Port {
-	if p, ok := Publish.Of(a); ok {
-		return []Port{p}
-	}
-	if run, ok := a.value.(portRun); ok && a.option.adds {
-		return []Port{{Protocol: run.protocol, Target: run.target.First, Published: run.published.First}}
-	}
-	return nil
+// effectNeeds is what a spec needs that has nothing but a service's flag.
+func (a Arg) effectNeeds() need {
+	var s spec.ServiceSpec
+	a.option.edit(&s, a.value, nil)
+	return serviceNeeds(&s)
 }
 
 // Rule is the rule under which a missed expectation is reported.

@@ -34,7 +34,7 @@ var joinFlags = options(Availability, Role, NodeLabel,
 
 // NodeSpec applies the flags of "node join" or "node update" to a node's spec.
 func (a Args) NodeSpec(base spec.NodeSpec) *spec.NodeSpec {
-	labels := base.Labels.Map()
+	labels := maps.Clone(base.Labels)
 	for _, arg := range a {
 		if label, ok := NodeLabel.Of(arg); ok {
 			labels = withLabel(labels, label)
@@ -49,10 +49,13 @@ func (a Args) NodeSpec(base spec.NodeSpec) *spec.NodeSpec {
 			delete(labels, key)
 		}
 	}
+	if len(labels) == 0 {
+		labels = nil
+	}
 	return &spec.NodeSpec{
 		Availability: Availability.Or(a, base.Availability),
 		Role:         Role.Or(a, base.Role),
-		Labels:       spec.LabelsOf(labels),
+		Labels:       labels,
 	}
 }
 

@@ -62,7 +62,7 @@ func subnetOf(text string) (netip.Prefix, bool) {
 // reports whether the key has one of these forms.
 func Label(key string, n *spec.Node) (value string, known bool) {
 	if name, ok := nameAfter("node.labels.", key); ok {
-		return n.Spec.Labels.Get(name), true
+		return n.Spec.Labels[name], true
 	}
 	if name, ok := nameAfter("engine.labels.", key); ok {
 		return Describe(n).EngineLabels[name], true

@@ -4,6 +4,7 @@ package control
 
 import (
 	"cmp"
+	"maps"
 
 	"github.com/swarmspec/swarmspec/impl/internal/refusal"
 	"github.com/swarmspec/swarmspec/impl/internal/store"
@@ -130,10 +131,11 @@ func updateNode(tx *store.Tx, n store.Node, next *spec.NodeSpec) (*store.Node, e
 	if n.Spec.Role == spec.Manager && next.Role != spec.Manager && managers(tx.View) == 1 {
 		return nil, refusal.New(spec.FailedPrecondition, "node %q is the last manager", n.ID)
 	}
-	if next.Role != n.Spec.Role || next.Labels != n.Spec.Labels {
+	if next.Role != n.Spec.Role || !maps.Equal(next.Labels, n.Spec.Labels) {
 		n.DescribedAt = 0
 	}
 	n.Spec = *next
+	n.Spec.Labels = maps.Clone(next.Labels)
 	return &n, nil
 }
 

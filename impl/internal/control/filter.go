@@ -38,7 +38,7 @@ func matches(object store.Object, f *spec.Filter) bool {
 	case *store.Node:
 		says := constraint.Describe(&o.Node)
 		return prefixed(says.Hostname, f.Names) && labelled(says.EngineLabels, f.Labels) &&
-			labelled(o.Spec.Labels.Map(), f.NodeLabels) && among(o.Spec.Role, f.Roles)
+			labelled(o.Spec.Labels, f.NodeLabels) && among(o.Spec.Role, f.Roles)
 	case *store.Task:
 		return among(o.Service, f.Services) && among(o.Node, f.Nodes) && among(o.Desired, f.Desired)
 	default:

@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -68,6 +69,7 @@ func restore(o spec.Object, earlier map[spec.Ref]store.Object) (store.Object, er
 	case spec.KindNode:
 		n := *o.Node
 		n.Version, n.Attachments, n.Description = version, cloneAttachments(n.Attachments), CloneDescription(n.Description)
+		n.Spec.Labels = maps.Clone(n.Spec.Labels)
 		return &store.Node{Node: n, DescribedAt: 1}, nil
 	case spec.KindSecret:
 		s := *o.Secret

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/swarmspec/swarmspec/impl/internal/control"
@@ -20,6 +21,7 @@ func Join(tx *store.Tx, req *spec.Request) error {
 		after = *before
 	} else if req.NodeSpec != nil {
 		after.Spec = *req.NodeSpec
+		after.Spec.Labels = maps.Clone(req.NodeSpec.Labels)
 	}
 	if !before.Ready() {
 		after.State, after.Since = spec.NodeReady, tx.Now

@@ -132,7 +132,7 @@ type Node struct {
 // Differs reports whether two versions of a node, either of which may be nil,
 // differ in more than their addresses.
 func (n *Node) Differs(o *Node) bool {
-	return n == nil || o == nil || n.State != o.State || n.Spec != o.Spec || n.DescribedAt != o.DescribedAt
+	return n == nil || o == nil || n.State != o.State || !n.Spec.Equal(o.Spec) || n.DescribedAt != o.DescribedAt
 }
 
 // ChangedUnder reports whether the node has changed since a task came to it and

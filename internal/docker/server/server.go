@@ -17,6 +17,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/docker/simulator"
 	"github.com/swarmspec/swarmspec/internal/docker/translate"
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -231,16 +232,7 @@ func (c *call) unsupported() error {
 
 // lacks refuses a kind of object that the target does not have.
 func (d *daemon) lacks(kind spec.Kind) error {
-	hello, has := d.sim.Hello, true
-	switch kind {
-	case spec.KindNetwork:
-		has = hello.Covers(spec.AreaAddr)
-	case spec.KindSecret, spec.KindConfig:
-		has = hello.Covers(spec.AreaAssign)
-	case spec.KindVolume:
-		has = hello.Can(spec.Volumes)
-	}
-	if !has {
+	if !scenario.OfferOf(d.sim.Hello).Has(kind) {
 		return notSupported("a "+string(kind), "the target does not declare that it has any")
 	}
 	return nil

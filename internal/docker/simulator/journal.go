@@ -7,6 +7,7 @@ import (
 
 	"github.com/benbjohnson/immutable"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/history"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -71,31 +72,19 @@ func (j *journal) follow(e spec.Event) {
 		j.config = *e.Call.Cluster
 	case e.Commit != nil:
 		j.keepUp(e.Commit.Time)
-		for _, change := range e.Commit.Changes {
-			if change.Deleted {
-				j.note(change.Ref(), spec.Object{})
-			} else {
-				j.note(change.Ref(), change.Object)
-			}
-		}
+		j.apply(e.Commit.Changes)
 	case e.Snapshot != nil:
-		j.compare(e.Snapshot.Objects)
+		j.flush()
+		j.apply(history.Changes(history.ByRef(objectsIn(j.entries)), e.Snapshot))
 	}
 }
 
-// compare finds the changes of a target that has no log.
-func (j *journal) compare(objects []spec.Object) {
-	j.flush()
-	listed := map[spec.Ref]bool{}
-	for _, o := range objects {
-		listed[o.Ref()] = true
-		if j.find(o.Ref()).object.Version() != o.Version() {
-			j.note(o.Ref(), o)
-		}
-	}
-	for all := j.entries.Iterator(); !all.Done(); {
-		if ref, _, _ := all.Next(); !listed[ref] {
-			j.note(ref, spec.Object{})
+func (j *journal) apply(changes []spec.Change) {
+	for _, change := range changes {
+		if change.Deleted {
+			j.note(change.Ref(), spec.Object{})
+		} else {
+			j.note(change.Ref(), change.Object)
 		}
 	}
 }

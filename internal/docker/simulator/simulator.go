@@ -241,6 +241,6 @@ func (s *Simulator) Write(req spec.Request, accepted func(spec.Object)) (reply s
 func (s *Simulator) Tidy() {
 	// A dry run compares a copy with what it was.
 	if !s.copied {
-		s.Translator.Sweep(s.Snapshot().objects)
+		s.Translator.Sweep(objectsIn(s.Snapshot().entries))
 	}
 }

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"iter"
 	"time"
 
 	"github.com/benbjohnson/immutable"
@@ -42,10 +43,12 @@ func (s *Snapshot) Unavailable() error {
 	return nil
 }
 
-func (s *Snapshot) objects(yield func(spec.Object) bool) {
-	for all := s.entries.Iterator(); !all.Done(); {
-		if _, e, _ := all.Next(); !yield(e.object) {
-			return
+func objectsIn(entries *immutable.Map[spec.Ref, *entry]) iter.Seq[spec.Object] {
+	return func(yield func(spec.Object) bool) {
+		for all := entries.Iterator(); !all.Done(); {
+			if _, e, _ := all.Next(); !yield(e.object) {
+				return
+			}
 		}
 	}
 }

@@ -69,14 +69,14 @@ func (t *Translator) WriteNode(n *spec.Node) swarm.Node {
 // [CheckNodeSpec].
 func ReadNodeSpec(d swarm.NodeSpec) spec.NodeSpec {
 	return spec.NodeSpec{
-		Availability: nodeAvailabilities.readAnyCase(d.Availability), Role: roles.readAnyCase(d.Role), Labels: spec.LabelsOf(d.Labels),
+		Availability: nodeAvailabilities.readAnyCase(d.Availability), Role: roles.readAnyCase(d.Role), Labels: nilIfEmpty(d.Labels),
 	}
 }
 
 // WriteNodeSpec writes a node's spec.
 func WriteNodeSpec(s spec.NodeSpec) swarm.NodeSpec {
 	return swarm.NodeSpec{
-		Annotations: annotations("", s.Labels.Map()), Availability: nodeAvailabilities.write(s.Availability), Role: roles.write(s.Role),
+		Annotations: annotations("", s.Labels), Availability: nodeAvailabilities.write(s.Availability), Role: roles.write(s.Role),
 	}
 }
 

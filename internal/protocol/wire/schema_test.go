@@ -41,7 +41,6 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 		reflect.TypeFor[spec.Area]():        oneOf(spec.Areas()),
 		reflect.TypeFor[spec.Ability]():     oneOf(spec.Abilities()),
 		reflect.TypeFor[spec.Feature]():     oneOf(spec.Features()),
-		reflect.TypeFor[spec.Labels]():      {Type: "object", AdditionalProperties: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[spec.Code]():        oneOf(append([]spec.Code{spec.Accepted}, wire.Codes...)),
 		reflect.TypeFor[spec.Kind]():        oneOf(append(spec.Kinds(), "")),
 		reflect.TypeFor[spec.Op]():          oneOf(wire.Ops),

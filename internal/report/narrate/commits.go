@@ -3,10 +3,10 @@ package narrate
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/history"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -26,30 +26,11 @@ func (n *Narrator) commit(c *spec.Commit) Moment {
 
 // snapshot tells the difference from the last one.
 func (n *Narrator) snapshot(s *spec.Snapshot) Moment {
-	changes := n.changesTo(s)
+	changes := history.Changes(n.objects, s)
 	if len(changes) == 0 {
 		return Moment{}
 	}
 	return n.apply(Moment{Kind: Commit, Title: "listed once settled"}, changes)
-}
-
-func (n *Narrator) changesTo(s *spec.Snapshot) []spec.Change {
-	gone := maps.Clone(n.objects)
-	var changes []spec.Change
-	for _, o := range s.Objects {
-		if old, ok := gone[o.Ref()]; !ok || old.Version() != o.Version() {
-			changes = append(changes, spec.Change{Object: o})
-		}
-		delete(gone, o.Ref())
-	}
-	for _, ref := range slices.SortedFunc(maps.Keys(gone), byKindAndID) {
-		changes = append(changes, spec.Change{Object: gone[ref], Deleted: true})
-	}
-	return changes
-}
-
-func byKindAndID(a, b spec.Ref) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
 }
 
 const linesPerMoment = 8

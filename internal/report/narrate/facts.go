@@ -90,7 +90,7 @@ func (n *Narrator) nodeFacts(node *spec.Node) []fact {
 		{"state", node.State.String(), "state."},
 		{"availability", node.Spec.Availability.String(), "spec.availability."},
 		{"role", unlessZero(node.Spec.Role), "spec.role."},
-		{"labels", pairs(node.Spec.Labels.Map()), "spec.labels."},
+		{"labels", pairs(node.Spec.Labels), "spec.labels."},
 		{"capacity", resources(orZero(node.Description).Capacity), "description.capacity."},
 		{"topology", pairs(orZero(node.Description).Topology), "description.topology."},
 		{"addresses", n.attachments(node.Attachments), "attachments."},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/protocol/history"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -106,7 +107,7 @@ func (n *Narrator) skip(e spec.Event) {
 			n.store(c)
 		}
 	case e.Snapshot != nil:
-		n.skip(spec.Event{Commit: &spec.Commit{Changes: n.changesTo(e.Snapshot)}})
+		n.skip(spec.Event{Commit: &spec.Commit{Changes: history.Changes(n.objects, e.Snapshot)}})
 	case e.Message == nil:
 		n.tell(e)
 	}

@@ -152,7 +152,7 @@ func (c *changes) volume(from, to *spec.VolumeSpec) {
 func (c *changes) node(from, to spec.NodeSpec) {
 	set(c, scenario.Availability, from.Availability, to.Availability)
 	set(c, scenario.Role, from.Role, to.Role)
-	c.labels(scenario.NodeLabel, scenario.NodeLabelDrop, from.Labels.Map(), to.Labels.Map())
+	c.labels(scenario.NodeLabel, scenario.NodeLabelDrop, from.Labels, to.Labels)
 }
 
 func (c *changes) join(req *spec.Request) {

@@ -49,7 +49,7 @@ func TestAnyChangeOfAServiceIsOneStep(t *testing.T) {
 }
 
 func TestOtherRequestsAsSteps(t *testing.T) {
-	node := spec.Object{Node: &spec.Node{Spec: spec.NodeSpec{Labels: spec.LabelsOf(map[string]string{"a": "1"})}}}
+	node := spec.Object{Node: &spec.Node{Spec: spec.NodeSpec{Labels: map[string]string{"a": "1"}}}}
 	for want, req := range map[string]spec.Request{
 		"network create n --subnet s --gateway g": {
 			Op: spec.OpCreate, Kind: spec.KindNetwork, Network: &spec.NetworkSpec{Name: "n", Subnets: []spec.SubnetSpec{{Subnet: "s", Gateway: "g"}}},

@@ -53,9 +53,9 @@ func meeting(constraint string, meets func(string, *spec.Node) bool) (ids []spec
 var nodes = []*spec.Node{
 	{
 		ID: "lead",
-		Spec: spec.NodeSpec{Role: spec.Manager, Labels: spec.LabelsOf(map[string]string{
+		Spec: spec.NodeSpec{Role: spec.Manager, Labels: map[string]string{
 			"zone": "a", "Rack": "R1", "com.example.tier": "db primary", "empty": "",
-		})},
+		}},
 		Description: &spec.NodeDescription{
 			Hostname: "Lead-1.example", Address: netip.MustParseAddr("10.0.0.5"),
 			Platform:     spec.Platform{OS: "linux", Arch: "x86_64"},
@@ -64,7 +64,7 @@ var nodes = []*spec.Node{
 	},
 	{
 		ID:   "six",
-		Spec: spec.NodeSpec{Labels: spec.LabelsOf(map[string]string{"zone": "B", "glob": "a*"})},
+		Spec: spec.NodeSpec{Labels: map[string]string{"zone": "B", "glob": "a*"}},
 		Description: &spec.NodeDescription{
 			Hostname: "six", Address: netip.MustParseAddr("2001:db8::2"),
 			Platform:     spec.Platform{OS: "windows", Arch: "aarch64"},

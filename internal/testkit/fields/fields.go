@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
-
-	"github.com/swarmspec/swarmspec/spec"
 )
 
 // Variation differs from [Full] at one place.
@@ -43,7 +41,6 @@ func Variations[T any]() []Variation[T] {
 var samples = map[reflect.Type][2]any{
 	reflect.TypeFor[netip.Addr]():   {netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("10.0.0.2")},
 	reflect.TypeFor[netip.Prefix](): {netip.MustParsePrefix("10.0.1.0/24"), netip.MustParsePrefix("10.0.2.0/24")},
-	reflect.TypeFor[spec.Labels]():  {spec.LabelsOf(map[string]string{"k": "1"}), spec.LabelsOf(map[string]string{"k": "2"})},
 }
 
 type builder struct {

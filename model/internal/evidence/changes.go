@@ -54,7 +54,7 @@ func (c *Commit) sortEdits() {
 // ChangesFit says whether a change to a node may change which tasks it takes.
 func ChangesFit(n NodeChange) bool {
 	return n.Old == nil || n.New == nil ||
-		n.Old.State != n.New.State || n.Old.Spec != n.New.Spec || !n.Old.Description.Equal(n.New.Description)
+		n.Old.State != n.New.State || !n.Old.Spec.Equal(n.New.Spec) || !n.Old.Description.Equal(n.New.Description)
 }
 
 // ChangesAnyFit says whether the commit may have changed which tasks fit where.

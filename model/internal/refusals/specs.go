@@ -214,32 +214,19 @@ func (r *refuser) validVolume(v *spec.VolumeSpec) {
 	}
 }
 
-// featuresOf lists the optional features that a spec asks for.
-func featuresOf(s *spec.ServiceSpec) (features []spec.Feature) {
-	asks := func(f spec.Feature, asked bool) {
-		if asked {
-			features = append(features, f)
-		}
-	}
-	update, rollback, mode := UpdateConfig(s.Update), UpdateConfig(s.Rollback), OrEmpty(s.Endpoint).Mode
-	asks(spec.FeatureVIPs, s.Endpoint != nil && mode == spec.EndpointVIP)
-	asks(spec.FeatureDNSRR, mode == spec.EndpointDNSRR)
-	asks(spec.FeatureIngressPorts, NeedsIngress(s))
-	asks(spec.FeatureHostPorts, slices.ContainsFunc(PortsOf(s), func(p spec.Port) bool { return !IngressPort(p) }))
-	asks(spec.FeatureGlobal, s.Mode == spec.Global || s.Mode == spec.GlobalJob)
-	asks(spec.FeatureStartFirst, update.Order == spec.StartFirst || rollback.Order == spec.StartFirst)
-	asks(spec.FeatureRollback, update.FailureAction == spec.FailureRollback || s.Rollback != nil)
-	return features
-}
-
 // supported lets a system refuse what it has said that it lacks.
 func (r *refuser) supported(req *spec.Request) {
 	if len(r.hello.Without) == 0 || req.Service == nil {
 		return
 	}
-	asked := featuresOf(req.Service)
-	if req.Rollback {
-		asked = append(asked, spec.FeatureRollback)
+	s, asked := req.Service, req.Service.Features()
+	// Docker's client sends this mode and these settings unasked, so the tester
+	// does not hold them back. A system without the feature may take them or not.
+	if s.Endpoint != nil && s.Endpoint.Mode == spec.EndpointVIP {
+		asked = append(asked, spec.FeatureVIPs)
+	}
+	if req.Rollback || s.Rollback != nil {
+		asked = Including(asked, spec.FeatureRollback)
 	}
 	for _, f := range asked {
 		if !r.hello.Has(f) {

@@ -69,7 +69,7 @@ func SameSpec(a, b spec.Object) bool {
 			x.Attachable == y.Attachable && x.Driver == y.Driver &&
 			slices.EqualFunc(x.Subnets, y.Subnets, filledIn)
 	case a.Node != nil:
-		return a.Node.Spec == b.Node.Spec
+		return a.Node.Spec.Equal(b.Node.Spec)
 	case a.Secret != nil:
 		return a.Secret.Spec.Name == b.Secret.Spec.Name && a.Secret.Spec.Driver == b.Secret.Spec.Driver
 	case a.Config != nil:

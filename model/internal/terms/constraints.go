@@ -87,7 +87,7 @@ func Label(n *spec.Node, key string) (value string, known bool) {
 	}
 	switch strings.ToLower(parts[0]) {
 	case "node":
-		return n.Spec.Labels.Get(parts[2]), true
+		return n.Spec.Labels[parts[2]], true
 	case "engine":
 		return OrEmpty(n.Description).EngineLabels[parts[2]], true
 	}

@@ -35,7 +35,7 @@ func matchesByKind(f *spec.Filter, o spec.Object) bool {
 		return hasLabels(o.Network.Spec.Labels, f.Labels)
 	case o.Node != nil:
 		return hasLabels(OrEmpty(o.Node.Description).EngineLabels, f.Labels) &&
-			hasLabels(o.Node.Spec.Labels.Map(), f.NodeLabels) && oneOf(f.Roles, o.Node.Spec.Role)
+			hasLabels(o.Node.Spec.Labels, f.NodeLabels) && oneOf(f.Roles, o.Node.Spec.Role)
 	case o.Task != nil:
 		return oneOf(f.Services, o.Task.Service) && oneOf(f.Nodes, o.Task.Node) && oneOf(f.Desired, o.Task.Desired)
 	}
