@@ -36,9 +36,12 @@ scratch() {
   trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 }
 
-# apt_install PACKAGE... installs what a script found missing, on Debian.
+# apt_install PACKAGE... installs what a script found missing, on Debian. Where it cannot, the rest of the script is skipped.
 apt_install() {
-  ((EUID == 0)) || die "$1 is not on PATH: install it, or run this script as root"
+  if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
+    skip "what needs $1: install it, or run this script as root on Debian."
+    exit
+  fi
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
 }
