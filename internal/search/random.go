@@ -88,8 +88,7 @@ func (l *Ledger) SmallCases(ctx context.Context, b *Build) (cases []sweep.Case, 
 }
 
 // Small runs a case of the sweep.
-func (b *Build) Small(ctx context.Context, c sweep.Case) (*Outcome, error) {
-	s := c.Scenario()
+func (b *Build) Small(ctx context.Context, s scenario.Scenario) (*Outcome, error) {
 	out, err := b.Play(ctx, s, Watch{})
 	return out.oneOfMany(s.Name), err
 }

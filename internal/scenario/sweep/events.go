@@ -27,7 +27,8 @@ type event struct {
 type part func(mode spec.ServiceMode, replicas int) scenario.Step
 
 var (
-	update = fixed(step(scenario.ServiceUpdate, service, scenario.Image.Is("app:2")))
+	update   = fixed(step(scenario.ServiceUpdate, service, scenario.Image.Is("app:2")))
+	nodeDown = fixed(step(scenario.NodeDown, node))
 	// moment is shorter than any timer that Swarm sets by default.
 	moment = fixed(step(scenario.Advance, "", scenario.Time.Is(2*time.Second)))
 )
@@ -44,7 +45,9 @@ var events = []*event{
 	{name: "crash in an update", parts: []part{update, moment, crash}},
 	{name: "drain", parts: []part{fixed(step(scenario.NodeUpdate, node, scenario.Availability.Is(spec.Drain)))}},
 	{name: "written node", parts: []part{fixed(step(scenario.NodeUpdate, node))}},
-	{name: "lost node", parts: []part{fixed(step(scenario.NodeDown, node))}},
+	{name: "lost node", parts: []part{nodeDown}},
+	{name: "returning node", parts: []part{nodeDown, fixed(step(scenario.NodeJoin, node))}},
+	{name: "removed node", parts: []part{nodeDown, fixed(step(scenario.NodeRemove, node))}},
 	{name: "leader change", parts: []part{fixed(step(scenario.LeaderChange, ""))}},
 }
 

@@ -3,7 +3,8 @@
 //
 // A case has a subject, such as one value of one option, a mode of service, and
 // an event that then happens. The subjects come from the generator's own tables
-// (survey.go), and the events are listed in events.go.
+// (survey.go), and the events are listed in events.go. A case can also be run with
+// its event at an awkward moment (timing.go).
 package sweep
 
 import (
@@ -128,6 +129,7 @@ func step(verb scenario.Verb, name string, args ...scenario.Arg) scenario.Step {
 func (s *Survey) Cases() (all []Case) {
 	var names []string
 	byName := map[string][]Case{}
+	offers := s.rememberingOffers()
 	for _, sub := range s.subjects {
 		if byName[sub.name] == nil {
 			names = append(names, sub.name)
@@ -135,7 +137,7 @@ func (s *Survey) Cases() (all []Case) {
 		}
 		for _, e := range slices.Concat(events, s.objectEvents[sub.object]) {
 			c := Case{subject: sub, event: e, survey: s}
-			if e.suits(sub) && s.offers(c.Scenario()) {
+			if e.suits(sub) && offers(c) {
 				byName[sub.name] = append(byName[sub.name], c)
 			}
 		}
@@ -158,6 +160,28 @@ func (s *Survey) Cases() (all []Case) {
 
 func shuffle[T any](random *rand.Rand, list []T) {
 	random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+}
+
+// rememberingOffers tells whether the target can run a case. A case needs what its
+// subject and its event need, so it is written out only if one of them is new.
+func (s *Survey) rememberingOffers() func(Case) bool {
+	type eventInMode struct {
+		event *event
+		mode  spec.ServiceMode
+	}
+	subjects, events := map[*subject]bool{}, map[eventInMode]bool{}
+	return func(c Case) bool {
+		e := eventInMode{c.event, c.subject.mode}
+		if c.event.late {
+			// Its steps are made of the subject's flags.
+			return s.offers(c.Scenario())
+		}
+		if (!subjects[c.subject] || !events[e]) && !s.offers(c.Scenario()) {
+			return false
+		}
+		subjects[c.subject], events[e] = true, true
+		return true
+	}
 }
 
 func (s *Survey) offers(sc scenario.Scenario) bool {

@@ -96,6 +96,35 @@ func TestAPartialTargetGetsOnlyWhatItDeclares(t *testing.T) {
 	}
 }
 
+func TestEachOfferedCaseCanBeRunWhateverIsMissing(t *testing.T) {
+	for _, feature := range []spec.Feature{spec.FeatureRollback, spec.FeatureGlobal} {
+		all, hello := cases(t, func(h *spec.Hello) { h.Without = []spec.Feature{feature} })
+		require.NotEmpty(t, all)
+		for i := 0; i < len(all); i += 7 {
+			require.Empty(t, all[i].Scenario().Denied(hello), all[i].Scenario().String())
+		}
+	}
+}
+
+func TestDisturbedCasesHaveEachTimingAndTheReferencePassesThem(t *testing.T) {
+	all, hello := whole(t)
+	system := impl.New()
+	var texts strings.Builder
+	for _, c := range all[:150] {
+		plain, s := c.Scenario().String(), c.Disturbed()
+		require.Equal(t, plain, c.Scenario().String(), "the case was modified")
+		_, err := scenario.Parse("", []byte(s.String()))
+		require.NoError(t, err, s.String())
+		result, err := run.Scenario(t.Context(), system, hello, s, run.Options{})
+		require.NoError(t, err)
+		require.Empty(t, result.Violations, s.String())
+		texts.WriteString(s.String())
+	}
+	assert.Regexp(t, `create web .*&\nstep .*\nservice (rm|update|scale) web`, texts.String())
+	assert.Regexp(t, `(rm|update) web .*&\n(step|settle) .*\nleader change`, texts.String())
+	assert.Regexp(t, `leader stop\n.*\nleader start`, texts.String())
+}
+
 func BenchmarkSurvey(b *testing.B) {
 	for b.Loop() {
 		cases(b, func(*spec.Hello) {})

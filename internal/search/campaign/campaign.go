@@ -160,7 +160,7 @@ func (c *campaign) run(ctx context.Context, b *search.Build) {
 		case n < c.suite:
 			out, err = b.Written(ctx, c.Suite[c.Shard.Nth(n)], search.Watch{})
 		case n < c.suite+len(c.small):
-			out, err = b.Small(ctx, c.small[n-c.suite])
+			out, err = b.Small(ctx, c.small[n-c.suite].Scenario())
 		default:
 			out, err = b.Random(ctx, c.Shard.Nth(n-c.suite-len(c.small)), nil)
 		}

@@ -45,6 +45,8 @@ type job struct {
 	sort sort
 	// number is its place in the suite, in the sweep or among the random runs.
 	number int
+	// small writes out a small case. The worker does that, as it takes time.
+	small func() scenario.Scenario
 	// parent, if set, is what a random run is to be a variation of.
 	parent *scenario.Scenario
 
@@ -66,7 +68,7 @@ func (g *gate) perform(ctx context.Context, p *pair, j *job) (err error) {
 		case written:
 			j.target, err = p.target.Written(ctx, g.Suite[j.number], search.Watch{})
 		case small:
-			j.target, err = p.target.Small(ctx, g.plan.cases[j.number])
+			j.target, err = p.target.Small(ctx, j.small())
 		case random:
 			j.target, err = p.target.Random(ctx, j.number, j.parent)
 		}

@@ -25,6 +25,9 @@ const (
 const (
 	// casesPerRun gives the sweep and the random runs about the same time.
 	casesPerRun = 3
+	// disturbedEvery says how many small cases there are to one that is disturbed. Most
+	// faults need no race, and most of those show in a disturbed case too.
+	disturbedEvery = 3
 	// round is how many random runs are made in a row. The two sorts take turns, so
 	// that a gate which is cut short has done some of each.
 	round = 100
@@ -125,6 +128,10 @@ func (p *plan) next() *job {
 		j.sort, j.number = written, p.suite[p.given.Written]
 	case p.given.Small < p.whole.Small && casesDue:
 		j.sort, j.number = small, p.nextCase()
+		j.small = p.cases[j.number].Scenario
+		if !p.Sweep && p.given.Small%disturbedEvery == disturbedEvery-1 {
+			j.small = p.cases[j.number].Disturbed
+		}
 	case p.given.Random < p.whole.Random:
 		j.sort, j.number, j.parent = random, p.Shard.Nth(p.given.Random), p.nextParent()
 	default:
@@ -134,13 +141,14 @@ func (p *plan) next() *job {
 	return j
 }
 
-// writtenDue lets the first small cases go before a user's scenarios. Those get
-// thorough probes, and take many times as long as the bundled ones.
+// writtenDue lets the first round of small cases and random runs go before a user's
+// scenarios. Those get thorough probes, and take many times as long as the bundled ones.
 func (p *plan) writtenDue() bool {
 	if p.given.Written == p.whole.Written {
 		return false
 	}
-	return !p.Suite[p.suite[p.given.Written]].Thorough || p.given.Small >= min(p.whole.Small, casesPerRun*round)
+	bundled := !p.Suite[p.suite[p.given.Written]].Thorough
+	return bundled || p.Sweep || p.given.Random >= min(p.whole.Random, round)
 }
 
 // nextCase is one that is likely to reach the change, or else the next in order.
