@@ -9,6 +9,7 @@ import (
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/internal/search/shrink"
+	"github.com/swarmspec/swarmspec/spec"
 )
 
 // difference is the trial of a violation that the target had in some run, and the
@@ -62,50 +63,58 @@ func (d *difference) differsAgain() bool {
 	return has(d.target) && !has(d.baseline)
 }
 
-// confirm is the strict test, the n'th of its rule, and only it makes a finding.
-// Its runs are new, and so are the instances that make them, so that nothing which
-// led to it can bias it.
-func (d *difference) confirm(n int, screened rates) rates {
+// tests counts, for each rule, the times that a difference was put to the strict test.
+type tests map[spec.RuleID]int
+
+// confirm is the strict test, and only it makes a finding. Its runs are new, and so
+// are the instances that make them, so that nothing which led to it can bias it.
+//
+// A true difference seldom fails it. That takes two rounds lost at the start, or a
+// miss of eight times the runs that mostly show the violation.
+func (d *difference) confirm(made tests, screened rates) rates {
+	made[d.Rule]++
 	d.Renew()
-	r := d.compareRates(d.steps(), d.Latest, strictly(oddsForFinding(n), screened))
+	strict := test{threshold: oddsForFinding(made[d.Rule]), floor: 0.05, tries: 8 * screened.runsToShow()}
+	r := d.compareRates(d.steps(), d.Latest, strict)
 	r.passed = r.passed && d.ReallyHangs()
 	return r
 }
 
-// strictly is a test that a true difference seldom fails. It takes two rounds lost
-// at the start, or a miss of eight times the runs that mostly show the violation.
-func strictly(threshold float64, screened rates) test {
-	return test{threshold: threshold, floor: 0.05, tries: 8 * screened.runsToShow()}
-}
-
-// oddsForShrunk are asked of a shrunk scenario, since shrinking may have slid into
-// an old race. They do not bear on the verdict.
-const oddsForShrunk = 1000
-
-// shrunk reports a confirmed difference in as few steps as still show it.
-func (d *difference) shrunk(confirmed rates) *search.Finding {
-	// A step fewer, and a correct target would miss an expectation too.
-	result, shown := shrink.Result{Unfinished: !d.Expected}, confirmed
-	if !d.Expected {
-		runs, limits := confirmed.runsToShow(), d.Limits()
-		// Each candidate of a race takes several runs. One replay is enough, as a test follows.
-		limits.Budget, limits.Replays = max(limits.Budget/runs, limits.Budget/6), 1
-		unfinished := shrink.Shrink(d.ctx, d.steps().WithoutExpectations(), d.differs(runs), limits).Unfinished
-		if r := d.compareRates(d.steps(), d.Latest, strictly(oddsForShrunk, confirmed)); r.passed && d.ReallyHangs() {
-			result.Unfinished, shown = unfinished, r
-		} else {
-			d.Keep(d.Run, []search.Violation{d.Violation})
-		}
+// shrinkAndConfirm reports a difference in as few steps as still show it. The finding
+// is nil if it is not confirmed. Shrinking comes first, as that makes the test cheap.
+func (d *difference) shrinkAndConfirm(made tests, screened rates) (*search.Finding, rates) {
+	whole := d.steps().String()
+	result := shrink.Result{Unfinished: d.shrink(screened.runsToShow())}
+	r := d.confirm(made, screened)
+	if !r.passed && d.steps().String() != whole {
+		// Shrinking may have slid into an old race.
+		d.Keep(d.Run, []search.Violation{d.Violation})
+		result.Unfinished, r = true, d.confirm(made, screened)
 	}
-	if shown.Target.Broke == shown.Target.Runs {
-		result.Reproduced, result.Replays = shown.Target.Broke, shown.Target.Runs
-	} else {
+	switch {
+	case !r.passed:
+		return nil, r
+	case r.Target.Broke == r.Target.Runs:
+		result.Reproduced, result.Replays = r.Target.Broke, r.Target.Runs
+	default:
 		// The scenario keeps a schedule under which the violation shows.
-		d.Keep(shown.evidence, []search.Violation{shown.violation})
+		d.Keep(r.evidence, []search.Violation{r.violation})
 	}
 	f := d.Finding(result)
-	f.Compared = &shown.Comparison
-	return f
+	f.Compared = &r.Comparison
+	return f, r
+}
+
+// shrink shortens the evidence, giving each candidate some runs to tell the builds apart.
+func (d *difference) shrink(runs int) (unfinished bool) {
+	if d.Expected {
+		// A step fewer, and a correct target would miss an expectation too.
+		return false
+	}
+	// The budget counts candidates, and those of a race are dear. One replay is enough, as a test follows.
+	limits := d.Limits()
+	limits.Budget, limits.Replays = max(limits.Budget/runs, limits.Budget/6), 1
+	return shrink.Shrink(d.ctx, d.steps().WithoutExpectations(), d.differs(runs), limits).Unfinished
 }
 
 // differs is a [shrink.Try] that succeeds if the target, within some runs, has a

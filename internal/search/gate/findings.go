@@ -63,12 +63,10 @@ func (g *gate) decide(d *difference) bool {
 		g.hold.Lock()
 		defer g.hold.Unlock()
 	}
-	g.tests[d.Rule]++
-	confirmed := d.confirm(g.tests[d.Rule], screened)
-	if !confirmed.passed {
+	f, confirmed := d.shrinkAndConfirm(g.tests, screened)
+	if f == nil {
 		return g.dismiss(d, confirmed)
 	}
-	f := d.shrunk(confirmed)
 	if f.Compared.Baseline.Broke > 0 {
 		g.witness[d.Symptom] = cmp.Or(g.witness[d.Symptom], "some runs of these very steps")
 	}

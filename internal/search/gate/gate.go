@@ -7,8 +7,8 @@
 //
 //  1. Compare: the baseline takes the same steps (pair.go).
 //  2. Screen: a quick test drops a difference that was only luck (decide.go).
-//  3. Confirm: a strict test bounds the chance of a false alarm (rates.go).
-//  4. Shrink: steps are dropped for as long as the builds differ (decide.go).
+//  3. Shrink: steps are dropped for as long as the builds differ (decide.go).
+//  4. Confirm: a strict test bounds the chance of a false alarm (rates.go).
 //  5. Trace: an old fault that the change only uncovered is not new (trace.go).
 //
 // Workers make the runs and compare them. One goroutine does all else, in the
@@ -25,7 +25,6 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/search"
-	"github.com/swarmspec/swarmspec/spec"
 )
 
 // Options say what to compare. The target and the baseline are required.
@@ -60,8 +59,7 @@ type gate struct {
 	rare map[search.Symptom]string
 	// perhapsMended are violations that the baseline alone had in written scenarios.
 	perhapsMended []search.Suspect
-	// tests counts, for each rule, the times that a difference was put to the strict test.
-	tests map[spec.RuleID]int
+	tests         tests
 	// stopped says that a finding or a run of hangs has ended the search.
 	stopped bool
 }
@@ -71,7 +69,7 @@ func newGate(opts Options) *gate {
 		Ledger: search.NewLedger(opts.Options), baseline: opts.Baseline, accept: opts.Accept,
 		pairs:   make(chan *pair, max(1, opts.Workers)),
 		witness: map[search.Symptom]string{}, rare: map[search.Symptom]string{},
-		traces: map[*search.Finding]trace{}, tests: map[spec.RuleID]int{},
+		traces: map[*search.Finding]trace{}, tests: tests{},
 	}
 	for range cap(g.pairs) {
 		g.pairs <- g.newPair()

@@ -34,17 +34,20 @@ func (g *gate) findMended(ctx context.Context) {
 		if ctx.Err() != nil || slices.Contains(mended, s.Symptom) {
 			continue
 		}
-		g.testMended(ctx, s, func(d *difference, confirmed rates) *search.Finding {
-			mended = append(mended, s.Symptom)
-			f := asMended(d.shrunk(confirmed))
-			g.Files.File(f)
+		g.testMended(ctx, s, func(d *difference, screened rates) *search.Finding {
+			f, _ := d.shrinkAndConfirm(g.tests, screened)
+			if f != nil {
+				mended = append(mended, s.Symptom)
+				g.Files.File(asMended(f))
+			}
 			return f
 		})
 	}
 }
 
-// testMended enters the finding that file makes, if the baseline alone has a violation.
-func (g *gate) testMended(ctx context.Context, s search.Suspect, file func(*difference, rates) *search.Finding) {
+// testMended screens a violation of the baseline, and enters the finding that confirm
+// then makes, if any.
+func (g *gate) testMended(ctx context.Context, s search.Suspect, confirm func(*difference, rates) *search.Finding) {
 	err := g.with(func(p *pair) error {
 		if err := p.target.Open(ctx); err != nil {
 			return err
@@ -54,13 +57,10 @@ func (g *gate) testMended(ctx context.Context, s search.Suspect, file func(*diff
 		if d.unasked() != "" {
 			return nil
 		}
-		r := d.screen(false)
-		if r.passed {
-			g.tests[d.Rule]++
-			r = d.confirm(g.tests[d.Rule], r)
-		}
-		if r.passed {
-			g.Report.Baseline.Mended = append(g.Report.Baseline.Mended, file(d, r).Finding)
+		if screened := d.screen(false); screened.passed {
+			if f := confirm(d, screened); f != nil {
+				g.Report.Baseline.Mended = append(g.Report.Baseline.Mended, f.Finding)
+			}
 		}
 		return d.Err
 	})

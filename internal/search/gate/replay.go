@@ -42,7 +42,11 @@ func (g *gate) replay(ctx context.Context, s scenario.Scenario, times int, show 
 		return err
 	}
 	for _, lost := range lostByTarget(r.All, old) {
-		g.testMended(ctx, lost, func(_ *difference, confirmed rates) *search.Finding {
+		g.testMended(ctx, lost, func(d *difference, screened rates) *search.Finding {
+			confirmed := d.confirm(g.tests, screened)
+			if !confirmed.passed {
+				return nil
+			}
 			f := lost.Unshrunk()
 			f.Compared = &confirmed.Comparison
 			r.File(asMended(f))
@@ -83,8 +87,7 @@ func (g *gate) compareAsItIs(d *difference, r *search.Repetition) *search.Findin
 	if compared.NotRun == "" {
 		// The runs that were asked for stand in for the screen.
 		seen := rates{Comparison: report.Comparison{Target: report.Rate{Broke: 1, Runs: max(2, r.Made/r.Broke[d.Rule])}}}
-		g.tests[d.Rule]++
-		confirmed := d.confirm(g.tests[d.Rule], seen)
+		confirmed := d.confirm(g.tests, seen)
 		if !confirmed.passed {
 			return nil
 		}
