@@ -43,8 +43,9 @@ type cluster struct {
 	leftRunning []func()
 	// overlapping counts the control calls in flight.
 	overlapping sync.WaitGroup
-	// changingRole keeps the check of a demotion and its write together.
-	changingRole sync.Mutex
+	// changingRole keeps the check of a demotion and its write together. Other
+	// updates of nodes share it: a promotion in their middle would make them demotions.
+	changingRole sync.RWMutex
 }
 
 func newCluster(config spec.ClusterConfig, unlogged bool) (*cluster, error) {

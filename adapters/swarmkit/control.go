@@ -100,14 +100,21 @@ func (c *cluster) update(req *spec.Request) ([]spec.Object, error) {
 		r, err := c.api.UpdateVolume(ctx, &api.UpdateVolumeRequest{VolumeID: id, VolumeVersion: version, Spec: toVolumeSpec(req.Volume)})
 		return result(err, func() api.StoreObject { return r.Volume })
 	case spec.KindNode:
-		if n := c.node(spec.NodeID(id)); n != nil && version != nil && req.NodeSpec != nil && n.Role != toRole(req.NodeSpec.Role) {
-			return c.changeRole(n, *version, req.NodeSpec)
-		}
-		r, err := c.api.UpdateNode(ctx, &api.UpdateNodeRequest{NodeID: id, NodeVersion: version, Spec: toNodeSpec(req.NodeSpec)})
-		return result(err, func() api.StoreObject { return r.Node })
+		return c.updateNode(id, version, req.NodeSpec)
 	default:
 		return nil, unsupported(req.Op, req.Kind)
 	}
+}
+
+func (c *cluster) updateNode(id string, version *api.Version, to *spec.NodeSpec) ([]spec.Object, error) {
+	c.changingRole.RLock()
+	if n := c.node(spec.NodeID(id)); n != nil && version != nil && to != nil && n.Role != toRole(to.Role) {
+		c.changingRole.RUnlock()
+		return c.changeRole(n, *version, to)
+	}
+	defer c.changingRole.RUnlock()
+	r, err := c.api.UpdateNode(context.Background(), &api.UpdateNodeRequest{NodeID: id, NodeVersion: version, Spec: toNodeSpec(to)})
+	return result(err, func() api.StoreObject { return r.Node })
 }
 
 // emptyRaft is a raft cluster with no members. It is made outside any bubble,

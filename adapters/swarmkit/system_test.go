@@ -175,6 +175,25 @@ func TestOverlappingCallsEachCauseTheirOwnCommit(tt *testing.T) {
 	assert.Equal(t, want, got)
 }
 
+func TestOfAPromotionAndAnUpdateThatOverlapOneIsOutOfSequence(tt *testing.T) {
+	t := newTester(tt)
+	for seed := range uint64(20) {
+		t.reset(spec.ClusterConfig{Concurrent: true, Seed: seed})
+		t.do(spec.Request{Op: spec.OpJoin, Node: "n0", NodeSpec: &spec.NodeSpec{Role: spec.Manager}})
+		t.onNode(spec.OpJoin, "n1")
+		update := spec.Request{Op: spec.OpUpdate, Kind: spec.KindNode, Object: "n1", Version: t.settled(spec.KindNode)[1].Version()}
+		codes := make([]spec.Code, 2)
+		var clients sync.WaitGroup
+		for i, to := range []spec.NodeSpec{{}, {Role: spec.Manager}} {
+			req := update
+			req.NodeSpec = &to
+			clients.Go(func() { codes[i] = t.try(req).Code })
+		}
+		clients.Wait()
+		assert.ElementsMatch(t, []spec.Code{spec.Accepted, spec.OutOfSequence}, codes, "seed %d", seed)
+	}
+}
+
 func TestAStreamCarriesADriversSecret(tt *testing.T) {
 	t := newTester(tt)
 	t.onNode(spec.OpJoin, "n1")
