@@ -97,6 +97,13 @@ func (c *Change) rarest() (lines []string) {
 	const most = 10
 	ran := slices.DeleteFunc(slices.Clone(c.Blocks), func(b Block) bool { return b.Runs == 0 })
 	slices.SortStableFunc(ran, func(a, b Block) int { return cmp.Compare(a.Runs, b.Runs) })
+	// Of the blocks that share their lines, the rarest stands for all.
+	listed := map[string]bool{}
+	ran = slices.DeleteFunc(ran, func(b Block) bool {
+		repeats := listed[place(b.Block)]
+		listed[place(b.Block)] = true
+		return repeats
+	})
 	for _, b := range ran[:min(len(ran), most)] {
 		lines = append(lines, fmt.Sprintf("%s: %s, in %s", place(b.Block), Count(int(b.Count), "time"), Count(b.Runs, "run")))
 	}

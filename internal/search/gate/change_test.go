@@ -56,6 +56,13 @@ func TestTheReportSaysWhichChangedLinesRan(t *testing.T) {
 	assert.Contains(t, meddle.Text(t, r), "Changed lines: 2 of 4 ran.\n  a.go:3-4: 3 times, in 2 runs\n\nChanged lines that never ran:\n  a.go:5-6\n")
 }
 
+func TestBlocksOnOneLineAreListedOnce(t *testing.T) {
+	line := spec.Block{File: "a.go", First: 3, Last: 3}
+	target := withChange(spec.Diff{Blocks: []spec.Block{line, line}}, removesService, removesService)
+	r := Check(t.Context(), against(meddle.Refusing(), search.Options{Target: target, Suite: meddle.Suite(t, removal)}))
+	assert.Contains(t, meddle.Text(t, r), "Changed lines: 1 of 1 ran.\n  a.go:3: 1 time, in 1 run\n\n")
+}
+
 func TestAChangeThatNeverRanIsNoPass(t *testing.T) {
 	r := Check(t.Context(), against(meddle.Refusing(), search.Options{Target: withChange(twoBlocks, rollsBack), Suite: meddle.Suite(t, create)}))
 	assert.Equal(t, report.Inconclusive, r.Verdict)
