@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,17 +31,14 @@ func TestConcurrentHistoriesPassBothChecks(t *testing.T) {
 			requireConforms(t, result, err)
 			require.NotNil(t, result.Order)
 			require.Equal(t, linearizability.Linearizable, result.Order.Outcome, result.Order.Reason)
-
-			blind := linearizability.Check(t.Context(), reloaded(t, result.Events), linearizability.Options{IgnoreLog: true})
-			require.NotEqual(t, linearizability.Illegal, blind.Outcome, blind.Reason)
-			seen["searches found "+string(blind.Outcome)]++
+			seen["searches found "+string(result.Order.Search)]++
 			seen["histories"]++
 			seen["calls"] += result.Order.Calls
 			countFaults(seen, result.Events)
 		})
 	}
 	t.Log(seen)
-	assert.Greater(t, 2*seen["searches found linearizable"], seen["histories"], "most searches without the log must reach a verdict")
+	assert.Greater(t, 10*seen["searches found linearizable"], 8*seen["histories"], "most searches must end within their budget")
 	for _, what := range []string{"leader changes", "lost replies", "failed commits"} {
 		assert.Positive(t, seen[what], what)
 	}
@@ -85,14 +81,4 @@ func saved(t tester, events []spec.Event) []byte {
 	}
 	require.NoError(t, w.Close())
 	return file.Bytes()
-}
-
-// reloaded is a history as verify would see it, with no memory shared.
-func reloaded(t tester, events []spec.Event) []spec.Event {
-	t.Helper()
-	r := history.NewReader(bytes.NewReader(saved(t, events)))
-	loaded := slices.Collect(r.Events())
-	require.NoError(t, r.Err())
-	require.Len(t, loaded, len(events))
-	return loaded
 }

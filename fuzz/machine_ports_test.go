@@ -20,7 +20,10 @@ func TestMachineOfPorts(t *testing.T) {
 		s.start(t, nil, run.Options{})
 		s.do(t, "service create web --replicas 0\nservice create api --replicas 0")
 		m := portsMachine{s}
-		return actions{"publish": m.publish, "unpublish": m.unpublish, "replace": m.replace, "compete": m.compete}
+		return actions{
+			"publish": m.publish, "unpublish": m.unpublish, "replace": m.replace,
+			"compete": m.compete, "overwrite": m.overwrite,
+		}
 	})
 }
 
@@ -53,6 +56,12 @@ func (m portsMachine) replace(t *rapid.T) {
 func (m portsMachine) compete(t *rapid.T) {
 	port := anyPort.Draw(t, "port")
 	m.race(t, "service update web --publish-add "+port, "service update api --publish-add "+port)
+}
+
+// overwrite is a client that writes back a service which has changed since it was
+// read. The rules demand a refusal.
+func (m portsMachine) overwrite(t *rapid.T) {
+	m.update(t, "--publish-add "+anyPort.Draw(t, "port")+" --version stale")
 }
 
 func (m portsMachine) update(t *rapid.T, flags string) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 
 	"github.com/stretchr/testify/require"
@@ -135,7 +134,7 @@ func FuzzHistoryReader(f *testing.F) {
 		}
 		model.Waiting(state)
 		for _, ignoreLog := range []bool{false, true} {
-			order := linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: ignoreLog, Timeout: time.Second})
+			order := linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: ignoreLog, Budget: 10_000})
 			requireSafeToPrint(t, order.Reason)
 			if order.Outcome == linearizability.Illegal {
 				require.NoError(t, order.WritePage(io.Discard))

@@ -15,7 +15,7 @@ import (
 )
 
 // freeSearch has porcupine order a history on the same specification as the
-// ranked check, with no ranks, windows or blame. Its state is the cluster.
+// log check, with no places or blame. Its state is the cluster.
 // Commits are operations too: each must be the next, and be over by its event.
 func freeSearch(events []spec.Event) bool {
 	type operation struct {
@@ -122,7 +122,7 @@ func corrupt(events []spec.Event, r *rand.Rand) {
 	events[at].Reply = &reply
 }
 
-func TestTheRankedCheckAgreesWithAFreeSearch(t *testing.T) {
+func TestTheLogCheckAgreesWithAFreeSearch(t *testing.T) {
 	const histories = 2000
 	var illegal, illegalWithoutLog int
 	for seed := range uint64(histories) {
@@ -131,20 +131,19 @@ func TestTheRankedCheckAgreesWithAFreeSearch(t *testing.T) {
 		if corrupted {
 			corrupt(events, rand.New(rand.NewPCG(seed, 1)))
 		}
-		ranked := linearizability.Check(t.Context(), events, linearizability.Options{})
-		blind := linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: true})
-		require.NotEqual(t, linearizability.Inconclusive, ranked.Outcome)
-		require.NotEqual(t, linearizability.Inconclusive, blind.Outcome)
+		got := linearizability.Check(t.Context(), events, linearizability.Options{})
+		require.NotEqual(t, linearizability.Inconclusive, got.Log)
+		require.NotEqual(t, linearizability.Inconclusive, got.Search)
 
-		legal := ranked.Outcome == linearizability.Linearizable
-		require.Equal(t, freeSearch(events), legal, "seed %d: %s", seed, ranked.Reason)
-		require.True(t, legal || corrupted, "seed %d: %s", seed, ranked.Reason)
+		legal := got.Log == linearizability.Linearizable
+		require.Equal(t, freeSearch(events), legal, "seed %d: %s", seed, got.Reason)
+		require.True(t, legal || corrupted, "seed %d: %s", seed, got.Reason)
 		if !legal {
 			illegal++
 		}
 		// Knowing less, the search without a log may miss a fault, but adds none.
-		if blind.Outcome == linearizability.Illegal {
-			require.False(t, legal, "seed %d: %s", seed, blind.Reason)
+		if got.Search == linearizability.Illegal {
+			require.False(t, legal, "seed %d: %s", seed, got.Reason)
 			illegalWithoutLog++
 		}
 	}

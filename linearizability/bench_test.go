@@ -44,8 +44,8 @@ func reportMemory(b *testing.B, limitMiB float64) {
 	require.Less(b, peak, limitMiB)
 }
 
-// BenchmarkRanked includes making the history, which is never held whole.
-func BenchmarkRanked(b *testing.B) {
+// BenchmarkLog includes making the history, which is never held whole.
+func BenchmarkLog(b *testing.B) {
 	for _, want := range []linearizability.Outcome{linearizability.Linearizable, linearizability.Illegal} {
 		for _, calls := range []int{10_000, 100_000} {
 			b.Run(fmt.Sprintf("%s/%d", want, calls), func(b *testing.B) {

@@ -2,10 +2,10 @@
 // a concurrent history can be put in one order that agrees with real time and
 // with the sequential specification in package model.
 //
-// If the history has a commit log, replaying it gives each call its rank, and
-// porcupine confirms that the ranks agree with real time. That takes linear
-// time and bounded memory. Without a log, porcupine searches for an order, and
-// trusts nothing but calls and replies. docs/histories.md says what each proves.
+// Porcupine searches every history for such an order, from its calls and
+// replies alone (search.go). If the history has a commit log, the order of that
+// log is checked too, as a second opinion (log.go). [Result] says how the two
+// make one verdict, and docs/testing.md what each proves.
 package linearizability
 
 import (
@@ -13,20 +13,26 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/swarmspec/swarmspec/spec"
 )
 
 // Options adjust a check. The zero value is ready to use.
 type Options struct {
-	// IgnoreLog searches for an order even if the history has a commit log.
+	// IgnoreLog leaves the verdict to the search, even if there is a commit log.
 	IgnoreLog bool
-	// Timeout bounds a search. Zero means a minute.
-	Timeout time.Duration
-	// Memory roughly bounds a search, in bytes. Zero means 256 MiB.
-	Memory int64
+	// Budget is how many steps the search may take. A step tries one call on one
+	// possible state. Zero means half a million, or 20,000 if there is a log.
+	Budget int
 }
+
+// A budget counts steps and not seconds, so that a busy machine comes to the same
+// verdict. A step takes a few microseconds, and keeps at most about a KiB.
+const (
+	budgetAlone = 500_000
+	// budgetWithLog is less, since the log decides what the search leaves open.
+	budgetWithLog = 20_000
+)
 
 // Outcome is the verdict of a check.
 type Outcome string
@@ -41,7 +47,12 @@ const (
 
 // Result is what a check found.
 type Result struct {
+	// Outcome is the verdict. It is the log's, if that is conclusive, since a log
+	// shows more than replies do. Otherwise it is the search's. If the result is
+	// [Result.Disputed], it is Inconclusive.
 	Outcome Outcome
+	// Search and Log are the two opinions. Log is empty if no log was read.
+	Search, Log Outcome
 	// Calls counts the calls that were judged.
 	Calls int
 	// Reason explains any other outcome than Linearizable, in a few lines that
@@ -53,6 +64,11 @@ type Result struct {
 
 	page *page
 }
+
+// Disputed reports whether the search found no order although the log's order is
+// legal. The search takes it that background work keeps the model's other rules.
+// If it did, then one of the two checks has a bug.
+func (r Result) Disputed() bool { return r.Search == Illegal && r.Log == Linearizable }
 
 // WritePage writes porcupine's HTML page for the calls around a violation. It
 // fails unless the outcome is [Illegal].
@@ -74,44 +90,67 @@ func Check(ctx context.Context, events []spec.Event, opts Options) Result {
 
 // Checker judges a history event by event.
 type Checker struct {
-	opts   Options
-	method method
+	opts Options
+	// search is nil until the hello, and log is nil unless there is one to read.
+	search *search
+	log    *logCheck
 	// now is the position in the history, which stands for real time.
 	now int64
 }
 
-// method is one of the two checks.
-type method interface {
-	add(now int64, e spec.Event)
-	finish(ctx context.Context, now int64) Result
-}
-
 // NewChecker starts on a history.
-func NewChecker(opts Options) *Checker {
-	opts.Timeout = cmp.Or(opts.Timeout, time.Minute)
-	opts.Memory = cmp.Or(opts.Memory, 256<<20)
-	return &Checker{opts: opts}
-}
+func NewChecker(opts Options) *Checker { return &Checker{opts: opts} }
 
 // Add takes the next event. The first must be the hello.
 func (c *Checker) Add(e spec.Event) {
 	c.now++
-	switch {
-	case c.method != nil:
-		c.method.add(c.now, e)
-	case e.Hello == nil:
-	case e.Hello.Can(spec.Log) && !c.opts.IgnoreLog:
-		c.method = newRanking(*e.Hello)
-	default:
-		c.method = newSearch(*e.Hello, c.opts)
+	if c.search == nil {
+		if e.Hello != nil {
+			c.start(*e.Hello)
+		}
+		return
 	}
+	c.search.add(c.now, e)
+	if c.log != nil {
+		c.log.add(c.now, e)
+	}
+}
+
+func (c *Checker) start(hello spec.Hello) {
+	budget := budgetAlone
+	if hello.Can(spec.Log) && !c.opts.IgnoreLog {
+		c.log, budget = newLogCheck(hello), budgetWithLog
+	}
+	c.search = newSearch(hello, cmp.Or(c.opts.Budget, budget))
 }
 
 // Finish gives the verdict. A call that is still in flight counts as lost.
 // Call it once.
 func (c *Checker) Finish(ctx context.Context) Result {
-	if c.method == nil {
-		return Result{Outcome: Inconclusive, Reason: "the history has no hello"}
+	if c.search == nil {
+		return Result{Outcome: Inconclusive, Search: Inconclusive, Reason: "the history has no hello"}
 	}
-	return c.method.finish(ctx, c.now+1)
+	var logged Result
+	if c.log != nil {
+		logged = c.log.finish(c.now + 1)
+	}
+	return weigh(c.search.finish(ctx, c.now+1), logged)
+}
+
+// weigh makes one verdict of the two opinions.
+func weigh(searched, logged Result) Result {
+	verdict := searched
+	if logged.Outcome == Linearizable || logged.Outcome == Illegal {
+		verdict = logged
+	}
+	verdict.Search, verdict.Log = searched.Outcome, logged.Outcome
+	switch {
+	case verdict.Disputed():
+		verdict.Outcome = Inconclusive
+		verdict.Reason = "this is a bug in swarmspec, and no fault of the target; please report it with the history. " +
+			"The order of the log is legal, yet the search found that " + searched.Reason
+	case verdict.Outcome == Inconclusive && logged.Outcome == Inconclusive:
+		verdict.Reason += ", and " + logged.Reason
+	}
+	return verdict
 }

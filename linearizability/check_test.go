@@ -3,6 +3,7 @@ package linearizability_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -82,10 +83,10 @@ func TestASearchThatCannotFinishIsInconclusive(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for reason, got := range map[string]linearizability.Result{
-		"ran out of time":   linearizability.Check(cancelled, events, linearizability.Options{IgnoreLog: true}),
-		"it had placed 0 ":  linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: true, Memory: 1000}),
-		"needs more than 0": linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: true, Memory: 100_000}),
-		"has no hello":      linearizability.Check(t.Context(), events[1:], linearizability.Options{}),
+		"was interrupted":           linearizability.Check(cancelled, events, linearizability.Options{IgnoreLog: true}),
+		"too many calls":            linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: true, Budget: 100}),
+		"needs more than 210 steps": linearizability.Check(t.Context(), events, linearizability.Options{IgnoreLog: true, Budget: 210}),
+		"has no hello":              linearizability.Check(t.Context(), events[1:], linearizability.Options{}),
 	} {
 		assert.Equal(t, linearizability.Inconclusive, got.Outcome)
 		assert.Contains(t, got.Reason, reason)
@@ -93,14 +94,61 @@ func TestASearchThatCannotFinishIsInconclusive(t *testing.T) {
 	}
 }
 
-func TestALogWithAGapIsInconclusive(t *testing.T) {
+func opinions(r linearizability.Result) string {
+	return fmt.Sprintf("search %s, log %s: %s", r.Search, r.Log, r.Outcome)
+}
+
+func TestTheLogDecidesWhatTheSearchCannotAfford(t *testing.T) {
+	legal, poor := simulation{clients: 8, calls: 200}.events(), linearizability.Options{Budget: 210}
+	got := linearizability.Check(t.Context(), slices.Collect(legal), poor)
+	assert.Equal(t, "search inconclusive, log linearizable: linearizable", opinions(got))
+
+	got = linearizability.Check(t.Context(), slices.Collect(endingStale(legal)), poor)
+	assert.Equal(t, "search inconclusive, log illegal: illegal", opinions(got))
+	requirePageShowsAFault(t, got)
+}
+
+func TestTheLogConvictsOfWhatNoClientSaw(t *testing.T) {
+	s := newScript()
+	web := s.web()
+	s.do(s.update(web, service("web", "two")), web)
+	s.background(*web)
+	got := linearizability.Check(t.Context(), s.events, linearizability.Options{})
+	assert.Equal(t, "search linearizable, log illegal: illegal", opinions(got))
+	assert.False(t, got.Disputed())
+}
+
+func TestADisagreementAccusesNobody(t *testing.T) {
+	// The search knows that a version never falls. The log check leaves that to api.version.
+	s := newScript()
+	web := s.web()
+	s.accept(s.get(web), s.background(*web))
+	s.log(0, spec.Change{Object: spec.Object{Service: web}})
+	s.accept(s.get(web), web)
+
+	got := linearizability.Check(t.Context(), s.events, linearizability.Options{})
+	assert.Equal(t, "search illegal, log linearizable: inconclusive", opinions(got))
+	assert.True(t, got.Disputed())
+	assert.Contains(t, got.Reason, "a bug in swarmspec")
+	assert.Contains(t, got.Reason, "request 3 (get service web: version 1) cannot follow")
+	assert.Empty(t, got.Requests)
+}
+
+func TestALogWithAGapLeavesTheVerdictToTheSearch(t *testing.T) {
 	s := newScript()
 	web := s.web()
 	s.revision++
-	s.background(*web)
+	s.accept(s.get(web), s.background(*web))
 	got := linearizability.Check(t.Context(), s.events, linearizability.Options{})
-	assert.Equal(t, linearizability.Inconclusive, got.Outcome)
-	assert.Equal(t, "the log goes from revision 1 to 3", got.Reason)
+	assert.Equal(t, "search linearizable, log inconclusive: linearizable", opinions(got))
+
+	got = linearizability.Check(t.Context(), s.events, linearizability.Options{Budget: 1})
+	assert.Equal(t, "search inconclusive, log inconclusive: inconclusive", opinions(got))
+	assert.Contains(t, got.Reason, ", and the log goes from revision 1 to 3")
+
+	s.accept(s.get(web), web)
+	got = linearizability.Check(t.Context(), s.events, linearizability.Options{})
+	assert.Equal(t, "search illegal, log inconclusive: illegal", opinions(got))
 }
 
 func TestACallThatOutlastsWhatIsKeptIsNotAccused(t *testing.T) {
@@ -112,15 +160,14 @@ func TestACallThatOutlastsWhatIsKeptIsNotAccused(t *testing.T) {
 			s.background(*web)
 		}
 		s.accept(slow, web)
-		assert.Equal(t, want, linearizability.Check(t.Context(), s.events, linearizability.Options{}).Outcome)
+		assert.Equal(t, want, linearizability.Check(t.Context(), s.events, linearizability.Options{}).Log)
 	}
 }
 
-func TestAReplyPastTheEndOfTheLogIsNotJudged(t *testing.T) {
+func TestAReplyPastTheEndOfTheLogIsLeftToTheSearch(t *testing.T) {
 	s := newScript()
 	s.web()
 	s.events = slices.DeleteFunc(s.events, func(e spec.Event) bool { return e.Commit != nil })
 	got := linearizability.Check(t.Context(), s.events, linearizability.Options{})
-	assert.Equal(t, linearizability.Linearizable, got.Outcome)
-	assert.Zero(t, got.Calls)
+	assert.Equal(t, "search linearizable, log inconclusive: linearizable", opinions(got))
 }

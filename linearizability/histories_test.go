@@ -60,6 +60,20 @@ Nor can it come first: that was over before it began.`,
 			reply(spec.Object{Volume: &v})
 		},
 	},
+	"a drained volume that cannot be removed, unless it is still published": {
+		reason: "nothing calls for failed-precondition",
+		areas:  []spec.Area{spec.AreaMounts},
+		write: func(s *script, fault bool) {
+			v := spec.Volume{ID: "v", Version: 1, Spec: spec.VolumeSpec{Name: "data", Driver: "csi", Availability: spec.Drain}}
+			created := spec.Object{Volume: new(v)}
+			s.log(s.call(spec.Request{Op: spec.OpCreate, Kind: spec.KindVolume, Volume: &v.Spec}).ID, spec.Change{Object: created})
+			s.events = append(s.events, spec.Event{Reply: &spec.Reply{ID: s.calls, Revision: 1, Objects: []spec.Object{created}}})
+			v.Version, v.Publications = 2, []spec.Publication{{Node: "n"}}
+			s.log(0, spec.Change{Object: spec.Object{Volume: &v}})
+			// Force removes even a volume that is published.
+			s.refuse(s.call(spec.Request{Op: spec.OpRemove, Kind: spec.KindVolume, Object: "v", Force: fault}), spec.FailedPrecondition)
+		},
+	},
 	"lost update": {
 		reason: "service web",
 		write: func(s *script, fault bool) {
@@ -302,10 +316,12 @@ func TestBothChecksRejectAFaultAndAcceptItsNeighbour(t *testing.T) {
 
 				got := linearizability.Check(t.Context(), legal.events, opts)
 				assert.Equal(t, linearizability.Linearizable, got.Outcome, got.Reason)
+				assert.Equal(t, linearizability.Linearizable, got.Search)
 				assert.Positive(t, got.Calls)
 
 				got = linearizability.Check(t.Context(), illegal.events, opts)
 				assert.Equal(t, linearizability.Illegal, got.Outcome)
+				assert.Equal(t, linearizability.Illegal, got.Search)
 				assert.Contains(t, got.Reason, pair.reason)
 				requirePageShowsAFault(t, got)
 			})

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/anishathalye/porcupine"
 
@@ -18,19 +17,34 @@ import (
 // pageSize is how many operations a page shows before the one at fault.
 const pageSize = 24
 
-// page is a stretch of a history for porcupine to draw. Every input is an
-// *operation.
+// page is a stretch of a history for porcupine to draw: the end of the longest
+// legal order, and the operations that cannot come next.
 type page struct {
-	model       porcupine.Model
-	history     []porcupine.Operation
+	order       []stop
+	misfits     []*operation
 	annotations []porcupine.Annotation
+}
+
+// stop is an operation of a legal order, and the cluster after it.
+type stop struct {
+	op      *operation
+	cluster model.Cluster
+}
+
+func (p *page) operations() []*operation {
+	ops := slices.Clone(p.misfits)
+	for _, s := range p.order {
+		ops = append(ops, s.op)
+	}
+	return ops
 }
 
 // annotate shows a background commit, if it falls within the page.
 func (p *page) annotate(at int64, commit *spec.Commit) {
-	begun := func(op porcupine.Operation) bool { return op.Call <= at }
-	open := func(op porcupine.Operation) bool { return op.Return >= at }
-	if len(p.annotations) >= 4*pageSize || !slices.ContainsFunc(p.history, begun) || !slices.ContainsFunc(p.history, open) {
+	ops := p.operations()
+	begun := func(op *operation) bool { return op.start <= at }
+	open := func(op *operation) bool { return op.end >= at }
+	if len(p.annotations) >= 4*pageSize || !slices.ContainsFunc(ops, begun) || !slices.ContainsFunc(ops, open) {
 		return
 	}
 	var kept, deleted []spec.Object
@@ -50,10 +64,19 @@ func (p *page) annotate(at int64, commit *spec.Commit) {
 	})
 }
 
+// write has porcupine retrace the order, since it draws only what it has searched.
+// This model judges nothing. Its state is how many stops it has passed.
 func (p *page) write(w io.Writer) error {
-	m := p.model
-	m.DescribeOperation = func(input, _ any) string { return input.(*operation).String() }
-	_, info := porcupine.CheckOperationsVerbose(m, inLanes(p.history), 5*time.Second)
+	m := porcupine.Model{
+		Init: func() any { return 0 },
+		Step: func(state, input, _ any) (bool, any) {
+			passed := state.(int)
+			return passed < len(p.order) && p.order[passed].op == input, passed + 1
+		},
+		DescribeOperation: func(input, _ any) string { return input.(*operation).String() },
+		DescribeState:     func(state any) string { return describeCluster(p.order[state.(int)-1].cluster) },
+	}
+	_, info := porcupine.CheckOperationsVerbose(m, inLanes(asHistory(p.operations())), 0)
 	info.AddAnnotations(p.annotations)
 	return porcupine.Visualize(m, info, w)
 }

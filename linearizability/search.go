@@ -12,21 +12,21 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// viewCost is about how many bytes a view adds to those that it came from.
-const viewCost = 1024
-
-// search is the check for a history without a log. It keeps the calls, and
-// then has porcupine look for an order.
+// search has porcupine look for an order of the calls. It knows nothing of the
+// log, so its state is a [model.View]: what a client can know of the cluster.
 type search struct {
-	opts     Options
 	start    model.View
 	ops      []*operation
 	inFlight map[spec.RequestID]*operation
 	// candidates are the IDs that each lost create may have been given.
 	candidates map[*operation][]spec.ID
-	// background is only ever drawn, and only if the log is being ignored.
+	// background is only ever drawn on the page.
 	background []revision
-	tooLong    bool
+
+	// budget is how many steps may be taken, and spent how many were.
+	budget, spent int
+	// deepest ends the longest order that was found.
+	deepest *node
 }
 
 // node is a state of the search: all the views that an order leaves possible.
@@ -37,17 +37,16 @@ type node struct {
 	depth  int
 }
 
-func newSearch(hello spec.Hello, opts Options) *search {
-	return &search{opts: opts, start: model.NewView(hello), inFlight: map[spec.RequestID]*operation{}}
+func newSearch(hello spec.Hello, budget int) *search {
+	return &search{start: model.NewView(hello), budget: budget, inFlight: map[spec.RequestID]*operation{}}
 }
 
 func (s *search) add(now int64, e spec.Event) {
 	switch {
-	case s.tooLong:
+	case s.tooLong():
 	case e.Call != nil && (reads(e.Call) || writes(e.Call)) && s.start.Sees(e.Call.Kind):
 		op := &operation{start: now, req: e.Call}
 		s.inFlight[e.Call.ID], s.ops = op, append(s.ops, op)
-		s.tooLong = int64(len(s.ops))*s.stepCost() > s.opts.Memory
 	case e.Reply != nil && s.inFlight[e.Reply.ID] != nil:
 		op := s.inFlight[e.Reply.ID]
 		op.end, op.reply = now, e.Reply
@@ -59,8 +58,13 @@ func (s *search) add(now int64, e spec.Event) {
 	}
 }
 
-// stepCost is about what porcupine keeps for each step: a bit for each call.
-func (s *search) stepCost() int64 { return int64(len(s.ops)/8 + 256) }
+// surcharge is added to each step in a long history. With every state porcupine
+// keeps a bit for each call, and 8,192 of those weigh as much as a view.
+func (s *search) surcharge() int { return len(s.ops) / 8192 }
+
+// tooLong says that the budget would not do even if every first try were right.
+// No more calls are kept then, so a history of any length takes bounded memory.
+func (s *search) tooLong() bool { return len(s.ops)*(1+s.surcharge()) > s.budget }
 
 func (s *search) abandon(now int64) {
 	for _, op := range s.inFlight {
@@ -70,31 +74,31 @@ func (s *search) abandon(now int64) {
 }
 
 func (s *search) finish(ctx context.Context, now int64) Result {
+	if s.tooLong() {
+		return Result{Outcome: Inconclusive, Reason: fmt.Sprintf("the history has too many calls for a search of %d steps", s.budget)}
+	}
 	s.abandon(now)
 	s.ops = slices.DeleteFunc(s.ops, func(op *operation) bool {
 		return op.reply == nil && reads(op.req) || op.reply != nil && !telling(op.reply)
 	})
 	s.ops = closeLost(s.ops)
 	s.candidates = identify(s.ops)
-	ctx, cancel := context.WithTimeout(ctx, s.opts.Timeout)
-	defer cancel()
 
-	root := &node{views: []model.View{s.start}}
-	m, progress := s.model(ctx, root)
 	switch {
-	case !s.tooLong && porcupine.CheckOperations(m, asHistory(s.ops)):
+	case porcupine.CheckOperations(s.model(ctx), asHistory(s.ops)):
 		return Result{Outcome: Linearizable, Calls: len(s.ops)}
-	case s.tooLong || progress.spent > s.opts.Memory:
-		return s.unfinished(progress, fmt.Sprintf("needs more than %d MiB", s.opts.Memory>>20))
-	case progress.interrupted:
-		return s.unfinished(progress, "ran out of time")
+	case s.spent > s.budget:
+		return s.unfinished(fmt.Sprintf("needs more than %d steps", s.budget))
+	case ctx.Err() != nil:
+		return s.unfinished("was interrupted")
 	}
-	return s.explain(progress.deepest)
+	return s.explain()
 }
 
-func (s *search) unfinished(p *progress, why string) Result {
-	return Result{Outcome: Inconclusive, Calls: p.deepest.depth, Reason: fmt.Sprintf(
-		"the search for an order %s; it had placed %d of %d calls", why, p.deepest.depth, len(s.ops))}
+func (s *search) unfinished(why string) Result {
+	placed := s.deepest.depth
+	reason := fmt.Sprintf("the search for an order %s; it had placed %d of %d calls", why, placed, len(s.ops))
+	return Result{Outcome: Inconclusive, Calls: placed, Reason: reason}
 }
 
 func asHistory(ops []*operation) []porcupine.Operation {
@@ -105,50 +109,40 @@ func asHistory(ops []*operation) []porcupine.Operation {
 	return history
 }
 
-// progress is how far a search came, and at what cost.
-type progress struct {
-	deepest     *node
-	spent       int64
-	interrupted bool
-}
-
-// model is the specification for porcupine. Once time or memory is spent, it
-// refuses every step, which ends the search quickly.
-func (s *search) model(ctx context.Context, root *node) (porcupine.Model, *progress) {
-	p := &progress{deepest: root}
+// model is the specification for porcupine. Once the budget is spent it refuses
+// every step, which ends the search quickly.
+func (s *search) model(ctx context.Context) porcupine.Model {
+	root := &node{views: []model.View{s.start}}
+	s.deepest = root
 	return porcupine.Model{
 		Init: func() any { return root },
 		Step: func(state, input, _ any) (bool, any) {
-			p.interrupted = ctx.Err() != nil
-			if p.interrupted || p.spent > s.opts.Memory {
+			from := state.(*node)
+			s.spent += len(from.views) + s.surcharge()
+			if s.spent > s.budget || ctx.Err() != nil {
 				return false, nil
 			}
-			next, _ := s.step(state.(*node), input.(*operation))
-			if next == nil {
-				return false, nil
+			next, _ := s.step(from, input.(*operation))
+			if next != nil && next.depth > s.deepest.depth {
+				s.deepest = next
 			}
-			p.spent += s.stepCost() + viewCost*int64(len(next.views))
-			if next.depth > p.deepest.depth {
-				p.deepest = next
-			}
-			return true, next
+			return next != nil, next
 		},
-		Equal: func(a, b any) bool {
-			x, y := a.(*node).views, b.(*node).views
-			same := len(x) == len(y) && !slices.ContainsFunc(x, func(v model.View) bool { return !slices.ContainsFunc(y, v.Equal) })
-			if same {
-				p.spent -= s.stepCost() + viewCost*int64(len(x)) // Porcupine drops a state that it has met.
-			}
-			return same
-		},
-		Hash: func(state any) (hash uint64) {
-			for _, v := range state.(*node).views {
-				hash += v.Hash()
-			}
-			return hash
-		},
-		DescribeState: func(state any) string { return describeCluster(state.(*node).views[0].Cluster()) },
-	}, p
+		Equal: func(a, b any) bool { return a.(*node).sameViews(b.(*node)) },
+		Hash:  func(state any) uint64 { return state.(*node).hash() },
+	}
+}
+
+func (n *node) sameViews(other *node) bool {
+	missing := func(v model.View) bool { return !slices.ContainsFunc(other.views, v.Equal) }
+	return len(n.views) == len(other.views) && !slices.ContainsFunc(n.views, missing)
+}
+
+func (n *node) hash() (sum uint64) {
+	for _, v := range n.views {
+		sum += v.Hash()
+	}
+	return sum
 }
 
 // step returns nil, and an objection, if no view lets the operation come next.
@@ -175,7 +169,8 @@ func (s *search) step(from *node, op *operation) (next *node, objection string) 
 
 // explain takes the longest order that was found. The call that ends first
 // among the rest is what stopped it.
-func (s *search) explain(deepest *node) Result {
+func (s *search) explain() Result {
+	deepest := s.deepest
 	placed := map[*operation]bool{}
 	for n := deepest; n != nil; n = n.parent {
 		placed[n.op] = true
@@ -192,18 +187,11 @@ func (s *search) explain(deepest *node) Result {
 		objection = why
 	}
 
-	shown := slices.DeleteFunc(rest, func(op *operation) bool { return op.start > v.culprit.end })
-	root := deepest
-	for ; root.parent != nil && deepest.depth-root.depth < pageSize; root = root.parent {
-		shown = append(shown, root.op)
+	p := &page{misfits: slices.DeleteFunc(rest, func(op *operation) bool { return op.start > v.culprit.end })}
+	for n := deepest; n.parent != nil && len(p.order) < pageSize; n = n.parent {
+		p.order = append(p.order, stop{n.op, n.views[0].Cluster()})
 	}
-	p := &page{history: asHistory(shown)}
-	p.model, _ = s.model(context.Background(), root)
-	// Drawing replays steps, and must not find them refused for their cost.
-	p.model.Step = func(state, input, _ any) (bool, any) {
-		next, _ := s.step(state.(*node), input.(*operation))
-		return next != nil, next
-	}
+	slices.Reverse(p.order)
 	for _, rev := range s.background {
 		p.annotate(rev.at, rev.commit)
 	}

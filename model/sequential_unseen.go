@@ -59,7 +59,7 @@ func (v *View) refused(req *spec.Request, code spec.Code) string {
 
 // worstCase is the cluster with all that may stand in a request's way unseen:
 // endpoints that lag behind their specs or drew the very number that it names,
-// tasks of earlier specs, and subnets from the pool.
+// tasks of earlier specs, subnets from the pool, and publications of a volume.
 func (v *View) worstCase(req *spec.Request) *store.Store {
 	c := new(v.cluster)
 	put := func(o spec.Object) { c.Write(c.Edit(spec.Change{Object: o})) }
@@ -84,6 +84,12 @@ func (v *View) worstCase(req *spec.Request) *store.Store {
 	case req.Kind == spec.KindNetwork && v.mayHaveTasks(spec.NetworkID(req.Object)):
 		on := []spec.NetworkRef{{Network: spec.NetworkID(req.Object)}}
 		put(spec.Object{Task: &spec.Task{ID: "unseen", Spec: &spec.TaskSpec{Networks: on}}})
+	case req.Kind == spec.KindVolume:
+		if volume := c.Volume(spec.VolumeID(req.Object)); volume != nil {
+			published := *volume
+			published.Publications = []spec.Publication{{Node: "unseen"}}
+			put(spec.Object{Volume: &published})
+		}
 	}
 	return c
 }

@@ -124,7 +124,7 @@ func (h *history) judgeNotice(n spec.Notice, step int) {
 // enter makes an event part of the history, unless a violation or the user has
 // ended it.
 func (h *history) enter(e spec.Event, step int) {
-	if h.judge.Stopped || h.interrupted() {
+	if h.judge.Done() || h.interrupted() {
 		return
 	}
 	if h.opts.Record != nil {

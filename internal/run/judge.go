@@ -20,7 +20,7 @@ type Judge struct {
 	// and those at which one of its exemptions applied.
 	Exercised, Excused map[spec.RuleID]int
 	// Stopped says that a must rule has broken. What follows is mostly its echo,
-	// and is not judged.
+	// and is judged only for the order of calls.
 	Stopped bool
 
 	tolerate func(model.Violation) bool
@@ -28,6 +28,8 @@ type Judge struct {
 	declared declared
 	// order is nil unless calls may overlap.
 	order *linearizability.Checker
+	// faulty says that a must rule has broken, tolerated or not.
+	faulty bool
 }
 
 // NewJudge starts on a history. It goes on past the violations that tolerate
@@ -39,9 +41,13 @@ func NewJudge(tolerate func(model.Violation) bool) *Judge {
 	}
 }
 
+// Done says that no further event can matter. A rule may break at a commit, and
+// the search for an order still needs the replies to the calls in flight.
+func (j *Judge) Done() bool { return j.Stopped && j.order == nil }
+
 // Add judges the next event, and returns the rules that it broke.
 func (j *Judge) Add(e spec.Event) []model.Violation {
-	if j.Stopped {
+	if j.Done() {
 		return nil
 	}
 	j.Judged++
@@ -55,6 +61,9 @@ func (j *Judge) Add(e spec.Event) []model.Violation {
 	}
 	if j.order != nil {
 		j.order.Add(e)
+	}
+	if j.Stopped {
+		return nil
 	}
 	before := j.State
 	var verdict model.Verdict
@@ -99,19 +108,27 @@ func (j *Judge) count(verdict model.Verdict) {
 
 func (j *Judge) stopFor(v model.Violation) {
 	rule, _ := spec.LookupRule(v.Rule)
-	if rule.Level != spec.Should && (j.tolerate == nil || !j.tolerate(v)) {
+	if rule.Level == spec.Should {
+		return
+	}
+	j.faulty = true
+	if j.tolerate == nil || !j.tolerate(v) {
 		j.Stopped = true
 	}
 }
 
-// CheckOrder ends a history: it has porcupine look for an order of the control
-// calls. The result is nil if they could not overlap.
+// CheckOrder ends a history: it has porcupine search for an order of the control
+// calls, with the log as a second opinion. The result is nil if they could not overlap.
 func (j *Judge) CheckOrder(ctx context.Context) (*linearizability.Result, []model.Violation) {
 	if j.order == nil {
 		return nil, nil
 	}
 	order := j.order.Finish(ctx)
 	j.order = nil
+	if order.Disputed() && j.faulty {
+		// The search takes the other rules for granted, so this is their echo.
+		order.Outcome, order.Reason = order.Log, ""
+	}
 	j.Exercised[spec.RuleAPILinearizable] += order.Calls
 	if order.Outcome != linearizability.Illegal {
 		return &order, nil

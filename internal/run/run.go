@@ -40,7 +40,8 @@ type Options struct {
 type Result struct {
 	// Scenario holds the steps that were taken, and repeats the run.
 	Scenario scenario.Scenario
-	// Events end with the first violation that ends a run, if there is one.
+	// Events end with the first violation that ends a run, if there is one. Where
+	// calls overlap, they go on to the end of the calls that were made.
 	Events     []spec.Event
 	Violations []Violation
 	// Exercised and Excused are those of the [Judge].
