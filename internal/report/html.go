@@ -25,12 +25,9 @@ type ruleRow struct {
 
 // WriteHTML writes one page that needs no other file and runs no script.
 func (r *Report) WriteHTML(w io.Writer) error {
-	page, err := template.New("page").Funcs(template.FuncMap{
+	functions := template.FuncMap{
 		"count": Count,
 		"clock": func(d time.Duration) string { return d.Round(time.Millisecond).String() },
-	}).Parse(pageSource)
-	if err != nil {
-		return err
 	}
 	var rows []ruleRow
 	for i, rule := range spec.Rules() {
@@ -41,11 +38,20 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		}
 		rows = append(rows, row)
 	}
-	var b strings.Builder
-	if err := page.Execute(&b, struct {
+	return WritePage(w, pageSource, functions, struct {
 		*Report
 		Rows []ruleRow
-	}{r, rows}); err != nil {
+	}{r, rows})
+}
+
+// WritePage fills in a template, and escapes whatever a terminal would obey.
+func WritePage[T any](w io.Writer, source string, functions template.FuncMap, data T) error {
+	page, err := template.New("page").Funcs(functions).Parse(source)
+	if err != nil {
+		return err
+	}
+	var b strings.Builder
+	if err := page.Execute(&b, data); err != nil {
 		return err
 	}
 	_, err = io.WriteString(w, wire.Printable(b.String()))

@@ -128,7 +128,7 @@ func (r *Run) taskNamed(step scenario.Step) *spec.Task {
 	if task := r.findTask(step.Name, scenario.Old.In(step.Args)); task != nil {
 		return task
 	}
-	return &spec.Task{ID: "no-such-task", Node: r.names.nodeID("node1"), State: spec.TaskAssigned}
+	return &spec.Task{ID: "no-such-task", Node: r.names.nodeID(scenario.FirstNode), State: spec.TaskAssigned}
 }
 
 func (r *Run) stopLeader() {

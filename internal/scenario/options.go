@@ -145,6 +145,9 @@ const (
 // DefaultPool is Swarm's own address pool.
 var DefaultPool = netip.MustParsePrefix("10.0.0.0/8")
 
+// DefaultCluster has all of Swarm's own settings.
+var DefaultCluster = spec.ClusterConfig{Pool: DefaultPool, SubnetBits: DefaultSubnetBits, HistoryLimit: DefaultHistoryLimit}
+
 // Flags of writes.
 var (
 	LoseReply = toggle("lose-reply")

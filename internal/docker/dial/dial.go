@@ -1,5 +1,5 @@
 // Package dial makes a client for the address of an engine, with TLS and ssh as
-// Docker's own client has them.
+// Docker's own client has them. It also has the way to read a swarm that is in motion.
 package dial
 
 import (

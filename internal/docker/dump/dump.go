@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/docker/translate"
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -57,7 +58,8 @@ func (f *Facts) Config() *spec.ClusterConfig {
 	if s == nil || len(s.Pools) > 1 || s.HistoryLimit < 0 {
 		return nil
 	}
-	config := &spec.ClusterConfig{Pool: netip.MustParsePrefix("10.0.0.0/8"), SubnetBits: 24, HistoryLimit: max(s.HistoryLimit, 1)}
+	config := new(scenario.DefaultCluster)
+	config.HistoryLimit = max(s.HistoryLimit, 1)
 	if len(s.Pools) == 1 {
 		config.Pool = s.Pools[0]
 	}

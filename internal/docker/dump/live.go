@@ -1,18 +1,18 @@
 package dump
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/moby/moby/api/types/network"
 
+	"github.com/swarmspec/swarmspec/internal/docker/dial"
 	"github.com/swarmspec/swarmspec/internal/docker/translate"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -20,28 +20,22 @@ import (
 // maxPasses ends the reading of a swarm that is never still.
 const maxPasses = 5
 
-// Read lists everything until two passes agree, since no call shows all kinds
-// at one moment. If none do, the dump says which objects changed at the last.
+// Read lists everything until two passes agree. If none do, the dump says which
+// objects changed at the last.
 func (e *Engine) Read(ctx context.Context) (*Dump, error) {
 	defer e.http.CloseIdleConnections()
-	var before versions
-	for pass := 1; ; pass++ {
-		c, err := e.pass(ctx)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", e.host, err)
+	var last *collector
+	changed, err := dial.UntilStill(func() (_ map[string]string, err error) {
+		if last, err = e.pass(ctx); err != nil {
+			return nil, err
 		}
-		now := c.versions()
-		if c.Changed = changed(before, now); pass > 1 && len(c.Changed) == 0 || pass == maxPasses {
-			c.Source = e.host
-			return c.finish()
-		}
-		before = now
-		select {
-		case <-ctx.Done():
-			return nil, fmt.Errorf("%s: %w", e.host, context.Cause(ctx))
-		case <-time.After(e.pause):
-		}
+		return last.versions(), nil
+	}, func(passes int) bool { return passes < maxPasses && dial.Sleep(ctx, e.pause) == nil })
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		return nil, fmt.Errorf("%s: %w", e.host, err)
 	}
+	last.Changed, last.Source = changed, e.host
+	return last.finish()
 }
 
 func (e *Engine) pass(ctx context.Context) (*collector, error) {
@@ -105,10 +99,8 @@ func (e *Engine) getIfAllowed(ctx context.Context, c *collector, path string) (a
 }
 
 // versions has, for each ID, something that changes with its object.
-type versions map[string]string
-
-func (c *collector) versions() versions {
-	v := make(versions, len(c.kept))
+func (c *collector) versions() map[string]string {
+	v := make(map[string]string, len(c.kept))
 	for ref, object := range c.kept {
 		v[string(ref.ID)] = strconv.FormatUint(object.version, 10)
 	}
@@ -120,16 +112,4 @@ func (c *collector) versions() versions {
 		}
 	}
 	return v
-}
-
-func changed(before, now versions) (ids []string) {
-	both := maps.Clone(now)
-	maps.Copy(both, before)
-	for id := range both {
-		if before[id] != now[id] {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
-	return ids
 }

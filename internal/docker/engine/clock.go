@@ -6,6 +6,7 @@ import (
 
 	"github.com/moby/moby/client"
 
+	"github.com/swarmspec/swarmspec/internal/docker/dial"
 	"github.com/swarmspec/swarmspec/internal/run"
 )
 
@@ -46,7 +47,7 @@ func (c *clock) wallTime(d time.Duration) time.Duration {
 // advance waits until so much has passed since the last reading.
 func (e *Engine) advance(ctx context.Context, d time.Duration) error {
 	for until := e.clock.last.Add(d); e.clock.last.Before(until); {
-		if err := sleep(ctx, max(e.clock.wallTime(until.Sub(e.clock.last)), pollGap)); err != nil {
+		if err := dial.Sleep(ctx, max(e.clock.wallTime(until.Sub(e.clock.last)), pollGap)); err != nil {
 			return err
 		}
 		if err := e.readClock(ctx); err != nil {
@@ -56,15 +57,6 @@ func (e *Engine) advance(ctx context.Context, d time.Duration) error {
 	return nil
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // await polls until something is done, or fails. It asks less and less often, so
 // as not to slow a slow engine further.
 func await(ctx context.Context, done func() (bool, error)) error {
@@ -72,7 +64,7 @@ func await(ctx context.Context, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if err := sleep(ctx, gap); err != nil {
+		if err := dial.Sleep(ctx, gap); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"time"
 
 	"github.com/moby/moby/api/types/swarm"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/docker/dial"
 	"github.com/swarmspec/swarmspec/internal/run"
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -104,7 +104,7 @@ func (e *Engine) meetSwarm(ctx context.Context) error {
 }
 
 func settingsOf(c *swarm.ClusterInfo) spec.ClusterConfig {
-	config := spec.ClusterConfig{Pool: netip.MustParsePrefix("10.0.0.0/8"), SubnetBits: 24, HistoryLimit: 5}
+	config := scenario.DefaultCluster
 	if len(c.DefaultAddrPool) > 0 {
 		config.Pool, config.SubnetBits = c.DefaultAddrPool[0], int(c.SubnetSize)
 	}

@@ -10,6 +10,8 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
+
+	"github.com/swarmspec/swarmspec/internal/docker/dial"
 )
 
 // changeLeader demotes the leader, and promotes it again once another leads.
@@ -64,7 +66,7 @@ func awaitDemotion(ctx context.Context, through *client.Client, node string) err
 		workers, err := through.NodeList(ctx, client.NodeListOptions{Filters: client.Filters{}.Add("id", node).Add("role", "worker")})
 		return len(workers.Items) > 0 && workers.Items[0].Status.State == swarm.NodeStateReady, ifUnreachable(err)
 	})
-	return cmp.Or(err, sleep(ctx, renewal))
+	return cmp.Or(err, dial.Sleep(ctx, renewal))
 }
 
 // awaitManagers waits until each host manages, and the leader has heard from

@@ -10,6 +10,7 @@ import (
 	"github.com/moby/moby/api/types/swarm"
 	"github.com/moby/moby/client"
 
+	"github.com/swarmspec/swarmspec/internal/docker/dial"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -83,27 +84,21 @@ func (e *Engine) dropMarker(ctx context.Context) error {
 	return e.discard(ctx, spec.KindService, id)
 }
 
-// snapshot lists until two passes agree. Versions only rise, so the swarm was
-// just so at the moment between them.
+// snapshot lists until two passes agree, for as long as the call may take.
 func (e *Engine) snapshot(ctx context.Context) error {
-	var last map[spec.Ref]spec.Version
-	for {
+	_, err := dial.UntilStill(func() (map[string]spec.Version, error) {
 		all, err := e.inventory(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		e.settled = e.objects(all)
-		versions := map[spec.Ref]spec.Version{}
-		for _, objects := range e.settled {
-			for _, o := range objects {
-				versions[o.Ref()] = o.Version()
-			}
+		versions := map[string]spec.Version{}
+		for _, o := range slices.Concat(slices.Collect(maps.Values(e.settled))...) {
+			versions[string(o.Ref().ID)] = o.Version()
 		}
-		if last != nil && maps.Equal(last, versions) {
-			return nil
-		}
-		last = versions
-	}
+		return versions, nil
+	}, func(int) bool { return true })
+	return err
 }
 
 func (e *Engine) awaitsAgent(o spec.Object) bool {

@@ -155,8 +155,7 @@ func (c *call) removeImage() error {
 
 // inspectDistribution stands in for the registries of a swarm that was copied.
 func (c *call) inspectDistribution() error {
-	name, _ := strings.CutSuffix(c.r.PathValue("image"), "/json")
-	name, _, _ = strings.Cut(name, "@")
+	name, _, _ := strings.Cut(strings.TrimSuffix(c.r.PathValue("image"), "/json"), "@")
 	named, err := reference.ParseNormalizedNamed(name)
 	if err != nil {
 		return c.unsupported()

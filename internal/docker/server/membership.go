@@ -78,7 +78,7 @@ func (c *call) newSwarm(d swarm.InitRequest) error {
 	if err := checkInit(d); err != nil {
 		return err
 	}
-	s := newSettings(spec.ClusterConfig{HistoryLimit: scenario.DefaultHistoryLimit}, c.now.Now)
+	s := newSettings(scenario.DefaultCluster, c.now.Now)
 	s.DefaultAddrPool, s.SubnetSize, s.DataPathPort = d.DefaultAddrPool, d.SubnetSize, d.DataPathPort
 	d.Spec.EncryptionConfig.AutoLockManagers = d.Spec.EncryptionConfig.AutoLockManagers || d.AutoLockManagers
 	s.merge(d.Spec)

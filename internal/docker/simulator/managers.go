@@ -18,9 +18,6 @@ import (
 var ErrNoLeader = errors.New("The swarm does not have a leader. " + //nolint:staticcheck // They are sentences.
 	"It's possible that too few managers are online. Make sure more than half of the managers are online.")
 
-// firstNode stands for the manager on a target whose nodes have no roles.
-const firstNode = "node1"
-
 // Managers are those of a swarm, in the order in which they joined it.
 type Managers struct {
 	All, Reachable []spec.NodeID
@@ -85,7 +82,8 @@ func (m Managers) whyNeeded(id spec.NodeID, removal bool) string {
 func (s *Simulator) countManagers() (m Managers) {
 	var nodes []*spec.Node
 	for n := range s.run.View().State().Cluster().Nodes() {
-		if n.Spec.Role == spec.Manager || n.ID == firstNode && !s.Hello.Covers(spec.AreaPlacement) {
+		// The first node stands for the manager on a target whose nodes have no roles.
+		if n.Spec.Role == spec.Manager || n.ID == scenario.FirstNode && !s.Hello.Covers(spec.AreaPlacement) {
 			nodes = append(nodes, n)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,14 +25,12 @@ func (n *Narrator) difference(before, after spec.Object) string {
 			told = append(told, strings.Fields(f.fields)...)
 		}
 	}
-	old, fresh := fieldsOf(before), fieldsOf(after)
-	paths := slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(fresh)))
-	slices.Sort(paths)
 	var others []string
-	for _, path := range slices.Compact(paths) {
-		isTold := slices.ContainsFunc(told, func(prefix string) bool { return strings.HasPrefix(path+".", prefix) })
-		if old[path] != fresh[path] && !isTold {
-			others = append(others, contrast(word(path), old[path], fresh[path]))
+	for _, d := range Differences(before, after) {
+		// The path starts with the object's kind.
+		path := strings.Join(d.Path[1:], ".")
+		if !slices.ContainsFunc(told, func(prefix string) bool { return strings.HasPrefix(path+".", prefix) }) {
+			others = append(others, contrast(word(path), plain(path, d.Was), plain(path, d.Is)))
 		}
 	}
 	if len(others) > itemsPerList {
@@ -48,40 +46,16 @@ func contrast(label, was, is string) string {
 	return fmt.Sprintf("%s %s (was %s)", label, cmp.Or(is, "none"), was)
 }
 
-// fieldsOf maps the path of each field that an object's JSON has to its value.
-func fieldsOf(o spec.Object) map[string]string {
-	text, _ := json.Marshal(o) // Whatever was read from JSON can be written.
-	decoder := json.NewDecoder(strings.NewReader(string(text)))
-	decoder.UseNumber()
-	var byKind map[string]any
-	_ = decoder.Decode(&byKind)
-	fields := map[string]string{}
-	flatten(fields, "", byKind[string(o.Ref().Kind)])
-	return fields
-}
-
-func flatten(fields map[string]string, path string, value any) {
-	within := func(step any) string { return strings.TrimPrefix(fmt.Sprint(path, ".", step), ".") }
-	switch v := value.(type) {
-	case map[string]any:
-		if len(v) == 0 {
-			fields[path] = "{}"
-		}
-		for name, member := range v {
-			flatten(fields, within(name), member)
-		}
-	case []any:
-		for i, element := range v {
-			flatten(fields, within(i), element)
-		}
-	case json.Number:
-		fields[path] = v.String()
-		if nanoseconds, err := v.Int64(); err == nil && isDuration(path) {
-			fields[path] = time.Duration(nanoseconds).String()
-		}
-	default:
-		fields[path] = cmp.Or(word(fmt.Sprint(v)), `""`)
+// plain words the JSON value of a field.
+func plain(path, value string) string {
+	var text string
+	if json.Unmarshal([]byte(value), &text) == nil {
+		return cmp.Or(word(text), `""`)
 	}
+	if nanoseconds, err := strconv.ParseInt(value, 10, 64); err == nil && isDuration(path) {
+		return time.Duration(nanoseconds).String()
+	}
+	return value
 }
 
 func isDuration(path string) bool {
