@@ -36,6 +36,3 @@ func (v View) Leading() bool { return !v.run.stopped }
 
 // Converged reports whether nothing was written since the cluster converged.
 func (v View) Converged() bool { return v.run.converged }
-
-// Exercised is how often a rule has had something to judge.
-func (v View) Exercised(rule spec.RuleID) int { return v.run.judge.Exercised[rule] }

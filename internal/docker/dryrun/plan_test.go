@@ -39,7 +39,7 @@ func TestOnlyCommandsThatKeepToTheCopyAreRun(t *testing.T) {
 		if err := box.check(strings.Fields(line)); allowed {
 			assert.NoError(t, err, line)
 		} else {
-			assert.ErrorIs(t, err, ErrEscapes, line)
+			assert.ErrorIs(t, err, errEscapes, line)
 		}
 	}
 }

@@ -22,8 +22,8 @@ import (
 // on reaching another engine.
 type Sandbox struct{ Folder string }
 
-// ErrEscapes is the refusal of a command that would not use the copy.
-var ErrEscapes = errors.New("it could reach a real swarm, and was not run")
+// errEscapes is the refusal of a command that would not use the copy.
+var errEscapes = errors.New("it could reach a real swarm, and was not run")
 
 // elsewhere are programs that run a command without the sandbox's environment.
 var elsewhere = []string{"sudo", "doas", "su", "run0", "pkexec", "ssh"}
@@ -105,7 +105,7 @@ func setsEngine(assignment string) bool {
 func (s Sandbox) Guard(argv []string) error {
 	err := s.check(argv)
 	if context := os.Getenv("DOCKER_CONTEXT"); os.Getenv(client.EnvOverrideHost) != s.host() || context != "" && context != "default" {
-		err = fmt.Errorf("%s was started with its own DOCKER_HOST or DOCKER_CONTEXT: %w", filepath.Base(argv[0]), ErrEscapes)
+		err = fmt.Errorf("%s was started with its own DOCKER_HOST or DOCKER_CONTEXT: %w", filepath.Base(argv[0]), errEscapes)
 	}
 	if err != nil {
 		return errors.Join(err, os.WriteFile(s.path("refused"), []byte(err.Error()), 0o600))
@@ -131,9 +131,9 @@ func (s Sandbox) check(argv []string) error {
 		case program == "docker":
 			return s.checkDocker(argv[i+1:])
 		case slices.Contains(elsewhere, program) && (i == 0 || slices.Contains(argv[i:], "docker")):
-			return fmt.Errorf("%s does not pass on the copy's address: %w", program, ErrEscapes)
+			return fmt.Errorf("%s does not pass on the copy's address: %w", program, errEscapes)
 		case inEnv && (setsEngine(word) || slices.Contains([]string{"-", "-i", "--ignore-environment"}, word) || unsetsHost(word)):
-			return fmt.Errorf("env takes the copy's address away: %w", ErrEscapes)
+			return fmt.Errorf("env takes the copy's address away: %w", errEscapes)
 		case program == "env":
 			inEnv = true
 		}
@@ -158,9 +158,9 @@ func (s Sandbox) checkDocker(args []string) error {
 	}
 	switch err := flags.Parse(args); {
 	case err != nil:
-		return fmt.Errorf("docker: %w; %w", err, ErrEscapes)
+		return fmt.Errorf("docker: %w; %w", err, errEscapes)
 	case *context != "default" || slices.ContainsFunc(*hosts, func(host string) bool { return host != s.host() }):
-		return fmt.Errorf("docker has its own host or context: %w; leave that out, and name the swarm with --from", ErrEscapes)
+		return fmt.Errorf("docker has its own host or context: %w; leave that out, and name the swarm with --from", errEscapes)
 	}
 	return nil
 }

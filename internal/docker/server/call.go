@@ -20,8 +20,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// MaxBody is the largest request, in bytes. The largest config needs a third of it.
-const MaxBody = 4 << 20
+// maxBody is the largest request, in bytes. The largest config needs a third of it.
+const maxBody = 4 << 20
 
 const jsonType = "application/json"
 
@@ -35,13 +35,13 @@ type call struct {
 	now   *simulator.Snapshot
 }
 
-var errTooLarge = translate.Errorf(http.StatusRequestEntityTooLarge, "the request's body is over the limit of %d bytes", MaxBody)
+var errTooLarge = translate.Errorf(http.StatusRequestEntityTooLarge, "the request's body is over the limit of %d bytes", maxBody)
 
 func (c *call) readBody() (err error) {
-	if c.r.ContentLength > MaxBody {
+	if c.r.ContentLength > maxBody {
 		return errTooLarge
 	}
-	c.body, err = io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, MaxBody))
+	c.body, err = io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, maxBody))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return errTooLarge
 	} else if err != nil {

@@ -352,10 +352,10 @@ func TestTheSimulatorAnswersAsARealEngine(t *testing.T) {
 
 	require.Empty(t, c.real.shown("services"), "the engine must be an empty swarm")
 	newest := fmt.Sprint(asObject(c.real.get("/version"))["ApiVersion"])
-	c.versions = slices.DeleteFunc([]string{MinAPIVersion, "1.43", "1.44", "1.47", "1.52", newest}, func(v string) bool {
+	c.versions = slices.DeleteFunc([]string{minAPIVersion, "1.43", "1.44", "1.47", "1.52", newest}, func(v string) bool {
 		return versions.GreaterThan(v, newest)
 	})
-	c.old = newest == MinAPIVersion
+	c.old = newest == minAPIVersion
 	require.True(t, c.both("POST", "/nodes/node1/update?version=NOW", `{"Role": "manager", "Availability": "drain"}`))
 	require.True(t, c.both("POST", "/networks/create", `{"Name": "base", "Driver": "overlay"}`))
 	require.True(t, c.both("POST", "/secrets/create", `{"Name": "key", "Data": "eA=="}`))

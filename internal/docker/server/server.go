@@ -23,8 +23,8 @@ import (
 
 // The versions of the API that are served.
 const (
-	MinAPIVersion = "1.41"
-	MaxAPIVersion = "1.57"
+	minAPIVersion = "1.41"
+	maxAPIVersion = "1.57"
 )
 
 var routes = map[string]func(*call) error{
@@ -135,7 +135,7 @@ func Handler(sim *simulator.Simulator) http.Handler {
 		})
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Api-Version", MaxAPIVersion)
+		w.Header().Set("Api-Version", maxAPIVersion)
 		w.Header().Set("Ostype", "linux")
 		w.Header().Set("Docker-Experimental", "false")
 		match := versionPrefix.FindStringSubmatch(r.URL.Path)
@@ -183,17 +183,17 @@ type versionKey struct{}
 // apiVersion is the one that the client asked for.
 func (c *call) apiVersion() string {
 	asked, _ := c.r.Context().Value(versionKey{}).(string)
-	return cmp.Or(asked, MaxAPIVersion)
+	return cmp.Or(asked, maxAPIVersion)
 }
 
 func (c *call) before(version string) bool { return versions.LessThan(c.apiVersion(), version) }
 
 func checkVersion(version string) error {
 	switch {
-	case versions.LessThan(version, MinAPIVersion):
-		return badRequest("client version %s is too old. Minimum supported API version is %s, please upgrade your client to a newer version", version, MinAPIVersion)
-	case versions.GreaterThan(version, MaxAPIVersion):
-		return badRequest("client version %s is too new. Maximum supported API version is %s", version, MaxAPIVersion)
+	case versions.LessThan(version, minAPIVersion):
+		return badRequest("client version %s is too old. Minimum supported API version is %s, please upgrade your client to a newer version", version, minAPIVersion)
+	case versions.GreaterThan(version, maxAPIVersion):
+		return badRequest("client version %s is too new. Maximum supported API version is %s", version, maxAPIVersion)
 	}
 	return nil
 }

@@ -24,8 +24,8 @@ import (
 )
 
 func TestTheNewestVersionIsTheClients(t *testing.T) {
-	assert.Equal(t, client.MaxAPIVersion, MaxAPIVersion)
-	assert.Equal(t, MaxAPIVersion, onReference(t).send("HEAD /_ping", "").Header().Get("Api-Version"))
+	assert.Equal(t, client.MaxAPIVersion, maxAPIVersion)
+	assert.Equal(t, maxAPIVersion, onReference(t).send("HEAD /_ping", "").Header().Get("Api-Version"))
 }
 
 func TestRefusalsHaveDockersStatusAndWords(t *testing.T) {
@@ -52,7 +52,7 @@ func TestRefusalsHaveDockersStatusAndWords(t *testing.T) {
 		{"GET /events?since=soon", "", 400, "no Unix time"},
 		{"POST /services/create", `{"Name": `, 400, "invalid JSON"},
 		{"POST /services/create", `{"Name": 1}`, 400, "invalid JSON"},
-		{"POST /services/create", strings.Repeat(" ", MaxBody+1), 413, "over the limit"},
+		{"POST /services/create", strings.Repeat(" ", maxBody+1), 413, "over the limit"},
 		{"POST /services/create", service("a", "app", `"Mode": {"Replicated": {"Replicas": 18446744073709551615}}`), 400, "over the limit of 100000"},
 		{"POST /services/create", service("web", "app"), 409, "service web already exists"},
 		{"POST /services/create", service("a", "App"), 400, `"App" is not a valid repository/tag`},

@@ -30,12 +30,12 @@ func (c *call) ping() error {
 
 func (c *call) version() error {
 	details := map[string]string{
-		"ApiVersion": MaxAPIVersion, "MinAPIVersion": MinAPIVersion, "Os": "linux", "Arch": "amd64",
+		"ApiVersion": maxAPIVersion, "MinAPIVersion": minAPIVersion, "Os": "linux", "Arch": "amd64",
 		"GoVersion": runtime.Version(), "Experimental": "false",
 	}
 	return reply(c, http.StatusOK, system.VersionResponse{
 		Platform: system.PlatformInfo{Name: "swarmspec simulate, on " + cmp.Or(c.sim.Hello.Name, "a target")},
-		Version:  engineVersion, APIVersion: MaxAPIVersion, MinAPIVersion: MinAPIVersion,
+		Version:  engineVersion, APIVersion: maxAPIVersion, MinAPIVersion: minAPIVersion,
 		Os: details["Os"], Arch: details["Arch"], GoVersion: details["GoVersion"],
 		Components: []system.ComponentVersion{{Name: "Engine", Version: engineVersion, Details: details}},
 	})

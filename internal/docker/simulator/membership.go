@@ -47,7 +47,7 @@ func (s *Simulator) begin(settings scenario.Args, objects []spec.Object) {
 		Endless: true, Objects: objects, Record: s.journal.follow,
 		Violated: func(v run.Violation) {
 			if v.Unmet {
-				s.unmet = fmt.Errorf("%w: %s", ErrUnmet, v.Detail)
+				s.unmet = fmt.Errorf("%w: %s", errUnmet, v.Detail)
 			}
 			violated(v)
 		},

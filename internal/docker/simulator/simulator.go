@@ -24,8 +24,8 @@ import (
 // Defaults and limits of [Options].
 const (
 	DefaultNodes = 3
-	MaxNodes     = 1000
-	MaxSpeed     = 1000
+	maxNodes     = 1000
+	maxSpeed     = 1000
 )
 
 // Options adjust a simulator.
@@ -51,13 +51,13 @@ type Options struct {
 
 // Check refuses options that are out of range.
 func (o Options) Check() error {
-	switch inRange := o.Speed > 0 && o.Speed <= MaxSpeed; {
-	case o.Nodes < 1 || o.Nodes > MaxNodes:
-		return fmt.Errorf("a simulated swarm has from 1 to %d nodes, not %d", MaxNodes, o.Nodes)
+	switch inRange := o.Speed > 0 && o.Speed <= maxSpeed; {
+	case o.Nodes < 1 || o.Nodes > maxNodes:
+		return fmt.Errorf("a simulated swarm has from 1 to %d nodes, not %d", maxNodes, o.Nodes)
 	case o.Managers < 0 || o.Managers > o.Nodes:
 		return fmt.Errorf("a swarm of %d nodes has from 1 to %[1]d managers, not %d", o.Nodes, o.Managers)
 	case !inRange:
-		return fmt.Errorf("the speed must be above 0 and at most %d, not %v", MaxSpeed, o.Speed)
+		return fmt.Errorf("the speed must be above 0 and at most %d, not %v", maxSpeed, o.Speed)
 	}
 	return nil
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// ErrUnmet is the error of an "expect" step that was not met.
-var ErrUnmet = errors.New("the expectation is not met")
+// errUnmet is the error of an "expect" step that was not met.
+var errUnmet = errors.New("the expectation is not met")
 
 // Do takes the steps on one line of a scenario. A step that is refused or
 // cannot be taken is an error. An expectation that is not met is a violation.
@@ -23,7 +23,7 @@ func (s *Simulator) Do(line string) error {
 		return err
 	}
 	for _, step := range steps {
-		if err := s.Take(step); err != nil && !errors.Is(err, ErrUnmet) {
+		if err := s.Take(step); err != nil && !errors.Is(err, errUnmet) {
 			return err
 		}
 	}

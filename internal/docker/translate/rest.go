@@ -18,9 +18,9 @@ import (
 // rest, such as one from a scenario, so that changing it replaces tasks.
 const opaqueVariable = "SWARMSPEC_OPAQUE="
 
-// RestPrefix and a number make the [spec.TaskSpec.Opaque] of a rest. Rests are
+// restPrefix and a number make the [spec.TaskSpec.Opaque] of a rest. Rests are
 // counted and not hashed, since a hash would give a short password away.
-const RestPrefix = "rest-"
+const restPrefix = "rest-"
 
 // halfBits is where [Translator.NoOpaque] splits a ForceUpdate.
 const halfBits = 32
@@ -36,7 +36,7 @@ type rests struct {
 	count   uint64
 }
 
-func opaqueOf(number uint64) string { return RestPrefix + strconv.FormatUint(number, 10) }
+func opaqueOf(number uint64) string { return restPrefix + strconv.FormatUint(number, 10) }
 
 func (r *rests) keep(rest swarm.TaskSpec) (number uint64) {
 	key := inJSON(rest)
