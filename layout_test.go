@@ -141,7 +141,9 @@ func TestOnlyDockersSideCompilesDockersModules(t *testing.T) {
 }
 
 func TestTheModelImportsNothingImpure(t *testing.T) {
-	impure := []string{"os", "io", "net", "log", "sync", "context", "syscall", "runtime", "math/rand", "math/rand/v2", "crypto/rand"}
+	impure := []string{
+		"os", "io", "net", "log", "sync", "context", "syscall", "runtime", "math/rand", "math/rand/v2", "crypto/rand",
+	}
 	for dir, imported := range readImports(t) {
 		if top(dir) == "model" {
 			for _, name := range imported {

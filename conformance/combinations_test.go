@@ -45,7 +45,9 @@ func (p partial) Call(ctx context.Context, req spec.Request) (spec.Reply, error)
 	if !p.hello.Can(spec.Clock) {
 		reply.Time = 0
 	}
-	reply.Notices = slices.DeleteFunc(slices.Clone(reply.Notices), func(n spec.Notice) bool { return n.Commit != nil && !p.hello.Can(spec.Log) })
+	reply.Notices = slices.DeleteFunc(slices.Clone(reply.Notices), func(n spec.Notice) bool {
+		return n.Commit != nil && !p.hello.Can(spec.Log)
+	})
 	for i, n := range reply.Notices {
 		if n.Commit != nil && !p.hello.Can(spec.Clock) {
 			reply.Notices[i].Commit = new(*n.Commit)

@@ -47,9 +47,12 @@ func TestACancelledCheckIsNoPass(t *testing.T) {
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
-	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Known: "\nrule nice: x"}), `Options.Known:2: unknown rule "nice"`)
-	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Workers: -1}), "Options.Workers is negative")
-	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Timeout: -1}), "Options.Timeout is negative")
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Known: "\nrule nice: x"}),
+		`Options.Known:2: unknown rule "nice"`)
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Workers: -1}),
+		"Options.Workers is negative")
+	assert.ErrorContains(t, conformance.Check(t.Context(), impl.New, conformance.Options{Timeout: -1}),
+		"Options.Timeout is negative")
 	assert.ErrorContains(t, conformance.Check[spec.System](t.Context(), nil, conformance.Options{}), "newSystem is nil")
 }
 
@@ -65,14 +68,16 @@ func TestFilesOfEarlierVersionsStillLoad(t *testing.T) {
 		list, err := os.ReadFile(path)
 		require.NoError(t, err)
 		// A list that did not load would be reported before the check began.
-		assert.ErrorIs(t, conformance.Check(ctx, impl.New, conformance.Options{Known: string(list)}), conformance.ErrInconclusive, path)
+		assert.ErrorIs(t, conformance.Check(ctx, impl.New, conformance.Options{Known: string(list)}),
+			conformance.ErrInconclusive, path)
 	}
 }
 
 func TestRunTakesFilesAndFolders(t *testing.T) {
 	dir := t.TempDir()
 	require.ErrorContains(t, conformance.Run(t.Context(), impl.New, conformance.Options{}, dir), "has no .swarm file")
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "Back.swarm"), []byte("service create web\nservice scale web=2\nservice rollback web\n"), 0o666))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "Back.swarm"),
+		[]byte("service create web\nservice scale web=2\nservice rollback web\n"), 0o666))
 
 	assert.NoError(t, conformance.Run(t.Context(), impl.New, conformance.Options{}, dir, "testdata/v1.swarm"))
 	assert.ErrorIs(t, conformance.Run(t.Context(), newNoRollback, conformance.Options{}, dir), conformance.ErrViolation)

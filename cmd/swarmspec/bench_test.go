@@ -50,7 +50,9 @@ func BenchmarkCheck(b *testing.B) {
 				cmd.SetOut(&out)
 				// Waiting for a rule that holds keeps the others' findings from
 				// being shrunk, which would count against a faulty target.
-				cmd.SetArgs(append([]string{"--suite=false", "--runs=300", "--stop-at=ports.range", "--json", "--out", b.TempDir()}, target.command...))
+				cmd.SetArgs(append([]string{
+					"--suite=false", "--runs=300", "--stop-at=ports.range", "--json", "--out", b.TempDir(),
+				}, target.command...))
 				require.ErrorAs(b, cmd.Execute(), new(status))
 				var r report.Report
 				require.NoError(b, json.Unmarshal(out.Bytes(), &r))

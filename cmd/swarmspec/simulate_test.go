@@ -36,7 +36,8 @@ func simulateTyping(t *testing.T, steps string, args ...string) (stdout, stderr 
 }
 
 func TestABadStepIsNamedAndCtrlCKeepsTheRecording(t *testing.T) {
-	_, stderr, err := simulateTyping(t, "\ufeffservice create web\r\n\nnod down node2\nservice rm api\nnode down node2\n", "--record", "out.swarm")
+	_, stderr, err := simulateTyping(t, "\ufeffservice create web\r\n\nnod down node2\nservice rm api\nnode down node2\n",
+		"--record", "out.swarm")
 	require.NoError(t, err)
 	assert.Regexp(t, `^swarmspec: input line 3: .*nod.*\nswarmspec: input line 4: service rm: refused as not-found.*\n$`, stderr)
 	recording, err := os.ReadFile("out.swarm")

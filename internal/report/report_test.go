@@ -36,14 +36,17 @@ func sample(name string) *Report {
 	r.Meet(spec.Hello{Name: name, Areas: []spec.Area{spec.AreaPorts, spec.AreaAddr}, Abilities: []spec.Ability{spec.Log}})
 	r.Runs, r.Steps, r.Notes = 3, 30, []string{name}
 	r.Rule("ports.range").Exercised = 7
-	r.Scenarios = []Scenario{{Name: name, Verdict: Fail, Broke: []spec.RuleID{"addr.unique"}}, {Name: "b", Verdict: Skipped, Reason: name}}
+	r.Scenarios = []Scenario{
+		{Name: name, Verdict: Fail, Broke: []spec.RuleID{"addr.unique"}}, {Name: "b", Verdict: Skipped, Reason: name},
+	}
 	events := []spec.Event{vipCommit(1, name), vipCommit(2, "other"), vipCommit(3, "api")}
 	r.Findings = []Finding{
 		{Rule: "ports.unique", Known: name, Origin: "random run 1"},
 		{Rule: "ports.sticky-edit", Detail: "30000 became 30001"},
 		{
 			Rule: "addr.unique", Detail: name + " and api hold 10.1.0.2", Script: "service create " + name + "\ncommit fail\n",
-			Features: []string{"commit-fail"}, NeedsCommitFailure: true, Origin: "random run 2", Seen: 4, Reproduced: 3, Replays: 10,
+			Features: []string{"commit-fail"}, NeedsCommitFailure: true, Origin: "random run 2", Seen: 4,
+			Reproduced: 3, Replays: 10,
 			History: name + ".jsonl", Page: name + ".html", Replay: "swarmspec run " + name,
 			Timeline: Timeline(slices.Values(events), model.Violation{Revision: 3, Conflict: 1}),
 		},

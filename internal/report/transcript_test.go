@@ -64,7 +64,8 @@ func TestLogLinesStandAmongTheCommits(t *testing.T) {
 	for transcript, want := range map[Transcript]bool{{Logs: true}: true, {Commits: true}: false} {
 		var shown strings.Builder
 		transcript.Follow(&shown, scenario.Scenario{})(run.Progress{Step: scenario.Step{Verb: scenario.Settle}, Events: events})
-		assert.Equal(t, want, strings.Contains(shown.String(), "background\n    log error: no <port>\\x1b[2J\n    commit 2"), shown.String())
+		assert.Equal(t, want, strings.Contains(shown.String(), "background\n    log error: no <port>\\x1b[2J\n    commit 2"),
+			shown.String())
 	}
 
 	r := New(false)

@@ -27,7 +27,9 @@ func shirking(sys spec.System, code spec.Code, ops ...spec.Op) spec.System {
 const releasing = "volume create data\nvolume attach data node1\nvolume publish data node1\nvolume unpublish data node1"
 
 func TestATargetIsHeldToWhatItDeclares(t *testing.T) {
-	areas := []spec.Area{spec.AreaAPI, spec.AreaPorts, spec.AreaAddr, spec.AreaSlots, spec.AreaTasks, spec.AreaUpdate, spec.AreaAssign}
+	areas := []spec.Area{
+		spec.AreaAPI, spec.AreaPorts, spec.AreaAddr, spec.AreaSlots, spec.AreaTasks, spec.AreaUpdate, spec.AreaAssign,
+	}
 	abilities := []spec.Ability{spec.Clock, spec.LeaderChange, spec.CommitFailure, spec.SecretDrivers, spec.Volumes}
 	for _, tc := range []struct {
 		code       spec.Code
@@ -97,7 +99,8 @@ func TestAFailureMayBeSpentBeforeItsReply(t *testing.T) {
 		if spent {
 			events = append(events, spec.Event{Commit: &spec.Commit{Failed: true}})
 		}
-		events = append(events, spec.Event{Reply: &spec.Reply{ID: 1}}, spec.Event{Barrier: spec.Settled}, spec.Event{Commit: &spec.Commit{Revision: 1}})
+		events = append(events, spec.Event{Reply: &spec.Reply{ID: 1}}, spec.Event{Barrier: spec.Settled},
+			spec.Event{Commit: &spec.Commit{Revision: 1}})
 		judge := run.NewJudge(nil)
 		for _, e := range events {
 			judge.Add(e)

@@ -82,7 +82,8 @@ func TestNoSetOfAreasAndAbilitiesGetsACorrectTargetAccused(t *testing.T) {
 		result, err := run.Generated(t.Context(), partial(t, hello), hello, source, run.Options{})
 		require.NoError(t, err)
 		for _, v := range result.Violations {
-			assert.Fail(t, fmt.Sprintf("%s: %s", v.Rule, v.Detail), "%v %v %v\n%s", hello.Areas, hello.Abilities, hello.Without, result.Scenario)
+			assert.Fail(t, fmt.Sprintf("%s: %s", v.Rule, v.Detail), "%v %v %v\n%s", hello.Areas, hello.Abilities,
+				hello.Without, result.Scenario)
 		}
 	}
 }

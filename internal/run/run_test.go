@@ -91,13 +91,14 @@ func TestTheReferenceImplementationPassesTheBundledScenarios(t *testing.T) {
 func TestObserverAndRecorderSeeTheWholeHistory(t *testing.T) {
 	var recorded, observed []spec.Event
 	var indexes []int
-	result := play(t, reference(t), "service create web &\nservice create web\nclient 1: service ls\nclient 2: node ls", run.Options{
-		Record: func(e spec.Event) { recorded = append(recorded, e) },
-		Observe: func(p run.Progress) {
-			observed, indexes = append(observed, p.Events...), append(indexes, p.Index)
-			assert.Equal(t, p.Index == 1, p.Code == spec.AlreadyExists)
-		},
-	})
+	result := play(t, reference(t),
+		"service create web &\nservice create web\nclient 1: service ls\nclient 2: node ls", run.Options{
+			Record: func(e spec.Event) { recorded = append(recorded, e) },
+			Observe: func(p run.Progress) {
+				observed, indexes = append(observed, p.Events...), append(indexes, p.Index)
+				assert.Equal(t, p.Index == 1, p.Code == spec.AlreadyExists)
+			},
+		})
 	assert.Equal(t, []int{-1, 0, 1, 2, 3, 4}, indexes)
 	assert.Equal(t, result.Events, recorded)
 	assert.Equal(t, result.Events, observed)
@@ -396,7 +397,8 @@ func TestAHalfBuiltTargetDoesNotPass(t *testing.T) {
 	}
 	const text = "service create web --replicas 0\nservice update web"
 	assert.Empty(t, play(t, whole, text, run.Options{}).Inconclusive)
-	assert.Contains(t, play(t, without(spec.OpUpdate, spec.Unimplemented), text, run.Options{}).Inconclusive, "refused to update a service")
+	assert.Contains(t, play(t, without(spec.OpUpdate, spec.Unimplemented), text, run.Options{}).Inconclusive,
+		"refused to update a service")
 	assert.Contains(t, play(t, without(spec.OpUpdate, spec.OutOfSequence), text, run.Options{}).Inconclusive, "out-of-sequence")
 	neverRemoves := play(t, without(spec.OpRemove, spec.Accepted), text+"\nservice rm web", run.Options{})
 	assert.Equal(t, []spec.RuleID{spec.RuleAPILog}, rules(neverRemoves.Violations))

@@ -58,7 +58,8 @@ func TestTheControllerLeavesStepsTheirOwnStages(t *testing.T) {
 
 func TestATargetOfTheFirstAreasIsSentNothingOfTheOthers(t *testing.T) {
 	areas := []spec.Area{spec.AreaAPI, spec.AreaAddr, spec.AreaSlots, spec.AreaTasks, spec.AreaAssign}
-	result := play(t, modest(t, areas, spec.Log, spec.Volumes), "node join node4\nvolume create data\nvolume rm data", run.Options{})
+	result := play(t, modest(t, areas, spec.Log, spec.Volumes),
+		"node join node4\nvolume create data\nvolume rm data", run.Options{})
 	require.Empty(t, result.Inconclusive)
 	assert.Empty(t, calls(result.Events, spec.OpPublish))
 	for _, join := range calls(result.Events, spec.OpJoin) {

@@ -44,7 +44,10 @@ func TestAPastedUpdateEndsWhereTheClientsDoes(t *testing.T) {
 		{"-p 8080:80", "--publish-add 9090:80 --publish-rm 80", "-p 9090:80"},
 		{"--secret key", "--secret-add source=key,target=moved --secret-rm key", "--secret source=key,target=moved"},
 		{"--network a --network b", "--network-add a --network-rm a", "--network a --network b"},
-		{"--constraint c==d", "--constraint-rm e==f --constraint-add e==f --constraint-add a==b", "--constraint a==b --constraint c==d"},
+		{
+			"--constraint c==d", "--constraint-rm e==f --constraint-add e==f --constraint-add a==b",
+			"--constraint a==b --constraint c==d",
+		},
 		{"-e A=1 -l a=1", "--env-add A=2 --env-rm A --label-add a=2 --label-rm a", "-e A=2 -l a=2"},
 		{"--mount src=v,dst=/a", "--mount-add type=volume,target=/a,source=v", "--mount src=v,dst=/a"},
 		{"--user me --limit-cpu 1", `--user "" --limit-cpu 0 --image app:latest`, ""},

@@ -11,7 +11,9 @@ import (
 
 func TestFeatures(t *testing.T) {
 	s := parse(t, "swarm init --seed 3\nservice update web --publish-add 80 --endpoint-mode dnsrr --image broken:2 &")
-	assert.Equal(t, []string{"bad-image", "dynamic-port", "endpoint-mode", "endpoint-mode=dnsrr", "image", "publish", "race", "service-update"}, s.Features())
+	assert.Equal(t, []string{
+		"bad-image", "dynamic-port", "endpoint-mode", "endpoint-mode=dnsrr", "image", "publish", "race", "service-update",
+	}, s.Features())
 	assert.Subset(t, AllFeatures(), parse(t, sample).Features())
 
 	const uses = "service create web --network back --rollback-max-failure-ratio "
@@ -21,7 +23,9 @@ func TestFeatures(t *testing.T) {
 		"network create back\nnetwork rm back\n" + uses + "1": {"missing-object"},
 		uses + "1 --restart-delay -1s":                        {"invalid-value", "missing-object"},
 	} {
-		flaws := slices.DeleteFunc(parse(t, text).Features(), func(f string) bool { return f != featureInvalidValue && f != FeatureMissingObject })
+		flaws := slices.DeleteFunc(parse(t, text).Features(), func(f string) bool {
+			return f != featureInvalidValue && f != FeatureMissingObject
+		})
 		assert.ElementsMatch(t, want, flaws, text)
 	}
 }

@@ -95,9 +95,11 @@ node join n --generic-resource fpga=0`)
 
 func TestAListSendsTheFiltersThatATargetCanAnswer(t *testing.T) {
 	for line, want := range map[string]*spec.Filter{
-		"docker network ls -f driver=overlay":      nil,
-		"docker node ps":                           {Nodes: []spec.NodeID{"node1"}},
-		"service ps web -f desired-state=Running":  {Services: []spec.ServiceID{"web"}, Desired: []spec.TaskState{spec.TaskRunning}},
+		"docker network ls -f driver=overlay": nil,
+		"docker node ps":                      {Nodes: []spec.NodeID{"node1"}},
+		"service ps web -f desired-state=Running": {
+			Services: []spec.ServiceID{"web"}, Desired: []spec.TaskState{spec.TaskRunning},
+		},
 		"service ls -f label=a=b -f label=c":       {Labels: map[string]string{"a": "b", "c": ""}},
 		"node ls -f role=manager -f node.label=up": {Roles: []spec.Role{spec.Manager}, NodeLabels: map[string]string{"up": ""}},
 	} {

@@ -29,7 +29,8 @@ client 2: task report web.1 failed --old --from node2
 node join big --cpus 0.5 --memory 1536M --label zone=a --role manager --platform linux/arm64 --topology region=r1,zone=a
 volume create data --scope multi --sharing onewriter --group g --topology-required zone=a
 service create job --mode replicated-job --max-concurrent 2 --constraint "node.labels.zone!=b" --reserve-memory -1K --tty=false
-service update job --mount-add type=cluster,source=group:g,target=/d,readonly --placement-pref-add spread=node.labels.zone --env-rm A
+service update job --mount-add type=cluster,source=group:g,target=/d,readonly --placement-pref-add spread=node.labels.zone
+service update job --env-rm A
 service update job --publish-add 1-2:3-4/udp --network-again Back --replicas-max-per-node 18446744073709551615
 volume rm data --force=false
 volume publish data node1
@@ -59,19 +60,21 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		return text
 	}
 	for name, text := range map[string]string{
-		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
-		"CR":               strings.ReplaceAll(sample, "\n", "\r"),
-		"BOM":              "\ufeff" + sample,
-		"UTF-16LE":         wide(binary.LittleEndian),
-		"UTF-16BE":         wide(binary.BigEndian),
-		"blank lines":      "\n" + strings.ReplaceAll(sample, "\n", " \t\n\n  "),
-		"no last newline":  strings.TrimSpace(sample),
-		"tabs":             strings.ReplaceAll(sample, " --", "\t--"),
-		"no-break spaces":  strings.ReplaceAll(sample, " --", "\u00a0--"),
-		"continued lines":  strings.ReplaceAll(sample, " --", " \\\n  --"),
-		"no space before":  strings.NewReplacer(" --", "\\\n  --", " &", "&").Replace(sample),
-		"keyword case":     strings.NewReplacer("service", "Service", "create", "CREATE", "--publish", "--Publish", "/udp", "/UDP", "failed", "Failed", "client", "Client", "mode=host", "Mode=Host").Replace(sample),
-		"as in a terminal": strings.NewReplacer("\nservice", "\n$ service", "--publish ", "-p ", "--nodes ", "--nodes=", `--image ""`, "--image=''", "=3\n", "=3 # three\n").Replace(sample),
+		"CRLF":            strings.ReplaceAll(sample, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(sample, "\n", "\r"),
+		"BOM":             "\ufeff" + sample,
+		"UTF-16LE":        wide(binary.LittleEndian),
+		"UTF-16BE":        wide(binary.BigEndian),
+		"blank lines":     "\n" + strings.ReplaceAll(sample, "\n", " \t\n\n  "),
+		"no last newline": strings.TrimSpace(sample),
+		"tabs":            strings.ReplaceAll(sample, " --", "\t--"),
+		"no-break spaces": strings.ReplaceAll(sample, " --", "\u00a0--"),
+		"continued lines": strings.ReplaceAll(sample, " --", " \\\n  --"),
+		"no space before": strings.NewReplacer(" --", "\\\n  --", " &", "&").Replace(sample),
+		"keyword case": strings.NewReplacer("service", "Service", "create", "CREATE", "--publish", "--Publish", "/udp",
+			"/UDP", "failed", "Failed", "client", "Client", "mode=host", "Mode=Host").Replace(sample),
+		"as in a terminal": strings.NewReplacer("\nservice", "\n$ service", "--publish ", "-p ", "--nodes ", "--nodes=",
+			`--image ""`, "--image=''", "=3\n", "=3 # three\n").Replace(sample),
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, sample, parse(t, text).String()) })
 	}
@@ -79,14 +82,15 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 
 func TestAnErrorNamesTheLineAndTheCause(t *testing.T) {
 	for line, cause := range map[string]string{
-		"servce create web":                                                `unknown step "servce": want one of advance, agents,`,
-		"service make web":                                                 "service must be followed by one of create, inspect,",
-		"service create":                                                   "service create: the name is missing",
-		"service create web nginx":                                         `"web" stands where the service's name belongs`,
-		"service update web --network back":                                `unknown flag "--network": try --network-add,`,
-		"service ls&service ls":                                            `unexpected word "&"`,
-		"service create nginx --name web":                                  "--name must come before the image",
-		"service create -p 80:80 nginx:alpine":                             `"nginx:alpine" stands where the service's name belongs`,
+		"servce create web":                 `unknown step "servce": want one of advance, agents,`,
+		"service make web":                  "service must be followed by one of create, inspect,",
+		"service create":                    "service create: the name is missing",
+		"service create web nginx":          `"web" stands where the service's name belongs`,
+		"service update web --network back": `unknown flag "--network": try --network-add,`,
+		"service ls&service ls":             `unexpected word "&"`,
+		"service create nginx --name web":   "--name must come before the image",
+		"service create -p 80:80 nginx:alpine": "" +
+			`"nginx:alpine" stands where the service's name belongs`,
 		"docker network inspect n || docker network create n":              `"||": no shell runs here`,
 		"docker service ls; sudo systemctl restart docker":                 "unknown step",
 		"docker service ls; service craete web":                            "service must be followed by",

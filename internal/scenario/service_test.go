@@ -43,14 +43,20 @@ func TestFlagsBuildASpecAndUpdatesLeaveTheOldOneAlone(t *testing.T) {
 		Endpoint:       &spec.EndpointSpec{Ports: []spec.Port{{Target: 80, Published: 8080}, {Target: 80, Protocol: spec.UDP}}},
 		LegacyNetworks: []spec.NetworkRef{{Network: "network:old"}},
 		Task: spec.TaskSpec{
-			Image:     "db:2",
-			Networks:  []spec.NetworkRef{{Network: "network:n", Aliases: []string{"x"}, Address: netip.MustParseAddr("10.0.0.9")}},
+			Image: "db:2",
+			Networks: []spec.NetworkRef{
+				{Network: "network:n", Aliases: []string{"x"}, Address: netip.MustParseAddr("10.0.0.9")},
+			},
 			Secrets:   []spec.SecretRef{{Secret: "secret:s", Name: "s", File: "s"}},
 			Configs:   []spec.ConfigRef{{Config: "config:c", Name: "c", File: "f"}},
 			Resources: []spec.Ref{{Kind: spec.KindSecret, ID: "secret:s"}, {Kind: spec.KindConfig, ID: "config:c"}},
-			Restart:   &spec.RestartPolicy{Condition: spec.RestartAny, Delay: new(time.Second), MaxAttempts: 2, Window: 3 * time.Second},
+			Restart: &spec.RestartPolicy{
+				Condition: spec.RestartAny, Delay: new(time.Second), MaxAttempts: 2, Window: 3 * time.Second,
+			},
 		},
-		Update:   &spec.UpdateConfig{Parallelism: 1, Delay: 4 * time.Second, Monitor: new(5 * time.Second), Order: spec.StartFirst},
+		Update: &spec.UpdateConfig{
+			Parallelism: 1, Delay: 4 * time.Second, Monitor: new(5 * time.Second), Order: spec.StartFirst,
+		},
 		Rollback: &spec.UpdateConfig{Parallelism: 6, FailureAction: spec.FailureContinue, MaxFailureRatio: 0.5},
 	}, all[0])
 	want := &spec.ServiceSpec{
@@ -68,14 +74,16 @@ func TestFlagsBuildASpecAndUpdatesLeaveTheOldOneAlone(t *testing.T) {
 }
 
 func TestAnAbsentEndpointSpecStaysAbsentUntilAFlagNeedsIt(t *testing.T) {
-	all := specs(t, "service create web\nservice update web --absent endpoint\nservice update web --publish-rm 80\nservice update web --publish-add 80")
+	all := specs(t, "service create web\nservice update web --absent endpoint\nservice update web --publish-rm 80\n"+
+		"service update web --publish-add 80")
 	assert.Equal(t, &spec.EndpointSpec{}, all[0].Endpoint)
 	assert.Nil(t, all[2].Endpoint)
 	assert.Equal(t, &spec.EndpointSpec{Ports: []spec.Port{{Target: 80}}}, all[3].Endpoint)
 }
 
 func TestARangeOrGatewayBelongsToTheSubnetBeforeItOrElseToTheFirst(t *testing.T) {
-	step := parse(t, "network create n --gateway early --subnet a --ip-range r --subnet b --gateway g --ingress --label k").Steps[0]
+	step := parse(t,
+		"network create n --gateway early --subnet a --ip-range r --subnet b --gateway g --ingress --label k").Steps[0]
 	assert.Equal(t, &spec.NetworkSpec{
 		Name: "n", Ingress: true, Labels: map[string]string{"k": ""},
 		Subnets: []spec.SubnetSpec{{Subnet: "a", Range: "r", Gateway: "early"}, {Subnet: "b", Gateway: "g"}},
@@ -89,8 +97,10 @@ func TestPlacementAndMountsAreAddedAndRemoved(t *testing.T) {
 		service update web --constraint-rm a==1 --placement-pref-rm spread=z --replicas-max-per-node 2 \
 			--mount-add type=cluster,src=group:g,dst=/a,ro --mount-rm /b`)
 	arm := []spec.Platform{{OS: "linux", Arch: "arm64"}}
-	assert.Equal(t, &spec.Placement{Constraints: []string{"a==1", "b==2"}, Spread: []string{"z"}, Platforms: arm}, all[0].Task.Placement)
-	assert.Equal(t, &spec.Placement{Constraints: []string{"b==2"}, Spread: []string{}, Platforms: arm, MaxPerNode: 2}, all[1].Task.Placement)
+	assert.Equal(t, &spec.Placement{Constraints: []string{"a==1", "b==2"}, Spread: []string{"z"}, Platforms: arm},
+		all[0].Task.Placement)
+	assert.Equal(t, &spec.Placement{Constraints: []string{"b==2"}, Spread: []string{}, Platforms: arm, MaxPerNode: 2},
+		all[1].Task.Placement)
 	assert.Equal(t, spec.Resources{NanoCPUs: 1.5e9, Memory: 512 << 20}, all[1].Task.Reservations)
 	assert.Equal(t, []spec.Mount{{Source: "a", Target: "/a"}, {Source: "b", Target: "/b"}}, all[0].Task.Mounts)
 	assert.Equal(t, []spec.Mount{{Source: "group:g", Target: "/a", ReadOnly: true}}, all[1].Task.Mounts)
@@ -137,7 +147,8 @@ func TestARangeOfPortsIsEachOfThem(t *testing.T) {
 	all := specs(t, "service create web -p 1-2:3-4 -p 5-6/udp -p 7-8:9\nservice update web --publish-rm 3-9")
 	dynamic := []spec.Port{{Target: 5, Protocol: spec.UDP}, {Target: 6, Protocol: spec.UDP}}
 	assert.Equal(t, []spec.Port{
-		{Published: 1, Target: 3}, {Published: 2, Target: 4}, dynamic[0], dynamic[1], {Published: 7, Target: 9}, {Published: 8, Target: 9},
+		{Published: 1, Target: 3}, {Published: 2, Target: 4}, dynamic[0], dynamic[1], {Published: 7, Target: 9},
+		{Published: 8, Target: 9},
 	}, all[0].Endpoint.Ports)
 	assert.Equal(t, dynamic, all[1].Endpoint.Ports)
 }
@@ -155,7 +166,8 @@ func TestScopeAndSharingHaveDockersDefaults(t *testing.T) {
 
 func TestSizesAreReadAsDockerReadsThem(t *testing.T) {
 	for text, want := range map[string]Bytes{
-		"1024": 1024, "7b": 7, "512m": 512 << 20, "1.5GiB": 3 << 29, "2 GB": 2 << 30, "0.1k": 102, "-1K": -1024, "9223372036854775807": 1<<63 - 1,
+		"1024": 1024, "7b": 7, "512m": 512 << 20, "1.5GiB": 3 << 29, "2 GB": 2 << 30, "0.1k": 102, "-1K": -1024,
+		"9223372036854775807": 1<<63 - 1,
 	} {
 		got, err := parseBytes(text)
 		assert.NoError(t, err, text)

@@ -89,8 +89,12 @@ func TestDumpsOfRealSwarms(t *testing.T) {
 		"healthy-20.10":      {report.Pass, nil},
 		"healthy-ipv6-29":    {report.Pass, nil},
 		"renamed-ingress-29": {report.Pass, nil},
-		"duplicate-port":     {report.Fail, []string{`^ports.unique, certain: .*30000/tcp`, `^service web: network full has 0 of 1`}},
-		"duplicate-vip":      {report.Fail, []string{`^addr.unique, certain: .*10.1.0.2`, `^service web: network full has 0 of 1`}},
+		"duplicate-port": {
+			report.Fail, []string{`^ports.unique, certain: .*30000/tcp`, `^service web: network full has 0 of 1`},
+		},
+		"duplicate-vip": {
+			report.Fail, []string{`^addr.unique, certain: .*10.1.0.2`, `^service web: network full has 0 of 1`},
+		},
 		"overlapping-subnets": {report.Warn, []string{
 			`^addr.range-overlap, certain: .*(front.*back|back.*front)`, `^network third: it was never allocated`,
 		}},
@@ -102,7 +106,9 @@ func TestDumpsOfRealSwarms(t *testing.T) {
 			`^addr.no-leak, certain: network ingress has 1 address in use with no owner`,
 			`^service p4: network ingress has 0 of 5`, `^leak on ingress: 1 address`,
 		}},
-		"rollback-hazard": {report.Warn, []string{`^rollback of old: [^;]* new has port 8080/tcp$`, `^rollback of web: .*no secret key`}},
+		"rollback-hazard": {
+			report.Warn, []string{`^rollback of old: [^;]* new has port 8080/tcp$`, `^rollback of web: .*no secret key`},
+		},
 	} {
 		forms, err := os.ReadDir(dumps + name)
 		require.NoError(t, err)
@@ -187,7 +193,8 @@ func TestNamesStayText(t *testing.T) {
 	}
 	assert.NotContains(t, written(t, r.WriteText), "\nPASS")
 	assert.NotContains(t, written(t, r.WriteHTML), "<script")
-	assert.Contains(t, r.Findings[0].Steps[1], `'api`+strings.TrimSuffix(hostile, "'")+`'"'"''`, "a name is one word of a command")
+	assert.Contains(t, r.Findings[0].Steps[1], `'api`+strings.TrimSuffix(hostile, "'")+`'"'"''`,
+		"a name is one word of a command")
 }
 
 func TestOnlyAFullNetworkFillsItsBar(t *testing.T) {

@@ -59,7 +59,8 @@ func writeLargeSwarm(b *testing.B, w io.Writer, indent string, services, replica
 		s.Spec.TaskTemplate.ContainerSpec.Env = []string{fmt.Sprint("N=", i)}
 		s.PreviousSpec, t.Spec.ContainerSpec = &s.Spec, s.Spec.TaskTemplate.ContainerSpec
 		write(s)
-		t.ServiceID, t.Spec.Networks, t.NetworksAttachments = s.ID, s.Spec.TaskTemplate.Networks, slices.Clone(t.NetworksAttachments)
+		t.ServiceID, t.Spec.Networks, t.NetworksAttachments = s.ID, s.Spec.TaskTemplate.Networks,
+			slices.Clone(t.NetworksAttachments)
 		t.NetworksAttachments[1].Network.ID = n.ID
 		for slot := range replicas {
 			nth := i*replicas + slot

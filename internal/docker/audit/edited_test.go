@@ -55,7 +55,9 @@ func (e edited) update(state swarm.UpdateState) *translate.Service {
 // count gives back an engine's count of its addresses. Twelve of 253 have owners.
 func (e edited) count(free uint64) {
 	n := e.network("back")
-	n.Status = &network.Status{IPAM: network.IPAMStatus{Subnets: network.SubnetStatuses{n.IPAM.Config[0].Subnet: {DynamicIPsAvailable: free}}}}
+	n.Status = &network.Status{
+		IPAM: network.IPAMStatus{Subnets: network.SubnetStatuses{n.IPAM.Config[0].Subnet: {DynamicIPsAvailable: free}}},
+	}
 }
 
 func (e edited) standalone(address string) {
@@ -63,7 +65,8 @@ func (e edited) standalone(address string) {
 	on.Addresses = []netip.Prefix{netip.MustParsePrefix(address)}
 	e.Standalone, e.network("back").Attachable = true, true
 	e.Tasks = append(e.Tasks, swarm.Task{
-		ID: "standalone", NodeID: e.Nodes[0].ID, DesiredState: swarm.TaskStateRunning, Status: swarm.TaskStatus{State: swarm.TaskStateRunning},
+		ID: "standalone", NodeID: e.Nodes[0].ID, DesiredState: swarm.TaskStateRunning,
+		Status:              swarm.TaskStatus{State: swarm.TaskStateRunning},
 		NetworksAttachments: []swarm.NetworkAttachment{on},
 	})
 }
@@ -93,12 +96,15 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 			e.drop("plain", 1)
 			e.Unfiltered = false
 		}, nil},
-		{"a replica is surplus", func(e edited) { *e.service("web").Spec.Mode.Replicated.Replicas = 2 }, []string{`^slots.count, certain`}},
+		{"a replica is surplus", func(e edited) {
+			*e.service("web").Spec.Mode.Replicated.Replicas = 2
+		}, []string{`^slots.count, certain`}},
 		{"a replica may not restart", func(e edited) {
 			task := e.task("plain", 1)
 			task.Spec.RestartPolicy = &swarm.RestartPolicy{Condition: swarm.RestartPolicyConditionNone}
 			e.service("plain").Spec.TaskTemplate.RestartPolicy = task.Spec.RestartPolicy
-			task.DesiredState, task.Status.State, task.Status.ContainerStatus.ExitCode = swarm.TaskStateShutdown, swarm.TaskStateFailed, 7
+			task.DesiredState, task.Status.State, task.Status.ContainerStatus.ExitCode = swarm.TaskStateShutdown,
+				swarm.TaskStateFailed, 7
 		}, []string{`^task plain.1: the restart policy allows no other, after it exited with 7`}},
 		{"a task is slow to start", func(e edited) { e.task("web", 1).Status.State = swarm.TaskStatePreparing },
 			[]string{`^task web.1: node node1 has yet to start it`}},
@@ -118,13 +124,15 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 			lost.ID, lost.Description.Hostname, lost.Status.State = "k3j4", "lost", swarm.NodeStateDown
 			e.Nodes, e.task("plain", 1).NodeID = append(e.Nodes, lost), lost.ID
 		}, []string{`^tasks.scheduled, certain: task plain.1 is live on node lost,`}},
-		{"two tasks have one address", func(e edited) { e.task("web", 2).NetworksAttachments[1] = e.task("web", 1).NetworksAttachments[1] },
+		{"two tasks have one address",
+			func(e edited) { e.task("web", 2).NetworksAttachments[1] = e.task("web", 1).NetworksAttachments[1] },
 			[]string{`^addr.unique, certain: .*web.[12].*web.[12]`}},
 		{"an endpoint lacks its port", func(e edited) { e.service("pub").Endpoint.Ports[0].PublishedPort++ },
 			[]string{`certain: .*pub`}},
 		{"ended tasks outlast their service", func(e edited) {
 			task := *e.task("plain", 1)
-			task.ID, task.ServiceID, task.DesiredState, task.Status.State = "old", "gone", swarm.TaskStateShutdown, swarm.TaskStateShutdown
+			task.ID, task.ServiceID, task.DesiredState, task.Status.State = "old", "gone", swarm.TaskStateShutdown,
+				swarm.TaskStateShutdown
 			e.Tasks = append(e.Tasks, task)
 		}, nil},
 
@@ -134,12 +142,16 @@ func TestWhatIsSaidOfEachFaultAndItsNearMisses(t *testing.T) {
 		}, []string{`^update of web: .*waits out its delay`}},
 		{"or monitors after its last delay", func(e edited) {
 			s := e.service("web")
-			s.UpdateStatus, s.Spec.UpdateConfig = &swarm.UpdateStatus{State: swarm.UpdateStateUpdating}, &swarm.UpdateConfig{Delay: 40 * time.Minute}
+			s.UpdateStatus, s.Spec.UpdateConfig = &swarm.UpdateStatus{
+				State: swarm.UpdateStateUpdating,
+			}, &swarm.UpdateConfig{Delay: 40 * time.Minute}
 		}, nil},
 		{"or is paused", func(e edited) { e.update(swarm.UpdateStatePaused) }, []string{`^update of web: it was paused`}},
 
 		{"the engine's count adds up", func(e edited) { e.count(free) }, nil},
-		{"or does not", func(e edited) { e.count(free - 2) }, []string{`^addr.no-leak, certain: .*back has 2 addresses`, `^leak on back`}},
+		{"or does not", func(e edited) {
+			e.count(free - 2)
+		}, []string{`^addr.no-leak, certain: .*back has 2 addresses`, `^leak on back`}},
 		{"while a task stops", func(e edited) {
 			e.count(free - 2)
 			e.Changed = []string{e.task("web", 1).ID}

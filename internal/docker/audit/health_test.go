@@ -21,10 +21,14 @@ func TestTheHealthOfRealSwarms(t *testing.T) {
 		risky   bool
 		says    []string
 	}{
-		"healthy/api":       {report.Pass, false, nil},
-		"crash-loop-29":     {report.Fail, true, []string{`^FAIL service crash is at 0/3, for at least 21 s: its tasks keep exiting with 1$`}},
-		"missing-image-29":  {report.Fail, true, []string{`^FAIL service typo is at 0/3, .*the image cannot be had$`}},
-		"manager-down-29":   {report.Fail, false, []string{`^FAIL node node3 is an unreachable manager, .*one more loss ends the quorum$`}},
+		"healthy/api": {report.Pass, false, nil},
+		"crash-loop-29": {
+			report.Fail, true, []string{`^FAIL service crash is at 0/3, for at least 21 s: its tasks keep exiting with 1$`},
+		},
+		"missing-image-29": {report.Fail, true, []string{`^FAIL service typo is at 0/3, .*the image cannot be had$`}},
+		"manager-down-29": {
+			report.Fail, false, []string{`^FAIL node node3 is an unreachable manager, .*one more loss ends the quorum$`},
+		},
 		"scaled-down-29":    {report.Pass, false, []string{`^note service sd has a leftover`}},
 		"one-shot-updated*": {report.Pass, false, []string{`^note service migrate shows a paused update`}},
 		"failed-job.json":   {report.Warn, true, []string{`^WARN service migrate is a job that has failed`}},
@@ -132,11 +136,17 @@ func TestEachProblemAndItsNearMisses(t *testing.T) {
 			after(e, swarm.TaskStateReady, 1, 6*second, crash)
 			e.Settings.HistoryLimit = 2
 		}, []string{`^FAIL service plain .*keep exiting`}},
-		{"under none", func(e edited) { after(e, swarm.TaskStateReady, 0, 0, crash) }, []string{`^WARN service plain .*history is too short`}},
+		{"under none", func(e edited) {
+			after(e, swarm.TaskStateReady, 0, 0, crash)
+		}, []string{`^WARN service plain .*history is too short`}},
 		{"caught while a task runs", func(e edited) { after(e, swarm.TaskStateRunning, 3, 6*second, crash) },
 			[]string{`^WARN service plain has been restarting`}},
-		{"one crash", func(e edited) { after(e, swarm.TaskStateReady, 1, 6*second, crash) }, []string{`^note service plain .*restart delay`}},
-		{"three, far apart", func(e edited) { after(e, swarm.TaskStateReady, 3, 30*minute, crash) }, []string{`^note service plain`}},
+		{"one crash", func(e edited) {
+			after(e, swarm.TaskStateReady, 1, 6*second, crash)
+		}, []string{`^note service plain .*restart delay`}},
+		{"three, far apart", func(e edited) {
+			after(e, swarm.TaskStateReady, 3, 30*minute, crash)
+		}, []string{`^note service plain`}},
 		{"one, and a long delay", func(e edited) {
 			e.restart("plain", swarm.RestartPolicy{Delay: new(2 * minute)})
 			e.ended(*e.renew(e.task("plain", 1), 110*second, swarm.TaskStateReady), 110*second, 30*minute, crash)
@@ -155,7 +165,9 @@ func TestEachProblemAndItsNearMisses(t *testing.T) {
 
 		{"a node starts nothing", func(e edited) { e.renew(e.task("web", 1), 2*minute, swarm.TaskStateAssigned) },
 			[]string{`^FAIL service web is at 2/3, for at least 2 min: node node1 has yet to start`}},
-		{"or has just begun", func(e edited) { e.renew(e.task("web", 1), 9*second, swarm.TaskStatePreparing) }, []string{`^note service web`}},
+		{"or has just begun", func(e edited) {
+			e.renew(e.task("web", 1), 9*second, swarm.TaskStatePreparing)
+		}, []string{`^note service web`}},
 		{"or pulls for a rollout", func(e edited) {
 			e.renew(e.task("web", 1), 2*minute, swarm.TaskStatePreparing)
 			e.service("web").UpdateStatus = &swarm.UpdateStatus{State: swarm.UpdateStateUpdating}
@@ -167,7 +179,9 @@ func TestEachProblemAndItsNearMisses(t *testing.T) {
 			e.renew(e.task("web", 1), 15*minute, swarm.TaskStateStarting)
 		}, []string{`^note service web`}},
 		{"no node fits", func(e edited) {
-			e.respec("plain", func(s *swarm.TaskSpec) { s.Placement = &swarm.Placement{Constraints: []string{"node.labels.gpu==yes"}} })
+			e.respec("plain", func(s *swarm.TaskSpec) {
+				s.Placement = &swarm.Placement{Constraints: []string{"node.labels.gpu==yes"}}
+			})
 			e.unplace(e.task("plain", 1), swarm.TaskStatePending)
 		}, []string{`^FAIL service plain is at 0/1, .*constraints`}},
 		{"restarts are used up", func(e edited) {
@@ -193,11 +207,15 @@ func TestEachProblemAndItsNearMisses(t *testing.T) {
 		{"an update is paused by a failure", func(e edited) { e.update(swarm.UpdateStatePaused) },
 			[]string{`^WARN service web has an update that does not go on.*paused`}},
 		{"a global service has no node", func(e edited) {
-			e.respec("agent", func(s *swarm.TaskSpec) { s.Placement = &swarm.Placement{Constraints: []string{"node.labels.gpu==yes"}} })
+			e.respec("agent", func(s *swarm.TaskSpec) {
+				s.Placement = &swarm.Placement{Constraints: []string{"node.labels.gpu==yes"}}
+			})
 			e.Tasks = slices.DeleteFunc(e.Tasks, func(t swarm.Task) bool { return t.ServiceID == e.service("agent").ID })
 		}, []string{`^WARN service agent runs nowhere`}},
 		{"a worker is down", func(e edited) { e.join("w", nil) }, []string{`^WARN node w is down, for at least 60 min`}},
-		{"after it was drained", func(e edited) { e.join("w", nil).Spec.Availability = swarm.NodeAvailabilityDrain }, []string{`^note node w`}},
+		{"after it was drained", func(e edited) {
+			e.join("w", nil).Spec.Availability = swarm.NodeAvailabilityDrain
+		}, []string{`^note node w`}},
 		{"and has joined again", func(e edited) { e.join("node2", nil) }, []string{`^note node node2`}},
 		{"one of four managers is down", func(e edited) {
 			e.promoteAll()
@@ -261,7 +279,9 @@ func TestDockerIsNotRestartedForALeakThatLeavesRoom(t *testing.T) {
 
 func TestThePageHasTheTimeTheNodesAndTheServices(t *testing.T) {
 	page := written(t, Run(read(t, "manager-down-29")).WriteHTML)
-	for _, part := range []string{"at 2026-12-31 13:24:17 UTC", "<th>node3</th><td>manager, unreachable</td>", "<th>steady</th>", "<td>1/1</td>"} {
+	for _, part := range []string{
+		"at 2026-12-31 13:24:17 UTC", "<th>node3</th><td>manager, unreachable</td>", "<th>steady</th>", "<td>1/1</td>",
+	} {
 		assert.Contains(t, page, part)
 	}
 	assert.Equal(t, 1, strings.Count(page, "not judged"))

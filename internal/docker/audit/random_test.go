@@ -47,7 +47,9 @@ func throughAPI(t testing.TB, c model.Cluster, config *spec.ClusterConfig) *dump
 		d = &dump.Dump{}
 	}
 	d.Kinds, d.Unfiltered, d.Time = spec.Kinds(), true, epoch
-	d.Settings = &dump.Settings{Pools: []netip.Prefix{config.Pool}, SubnetBits: config.SubnetBits, HistoryLimit: config.HistoryLimit}
+	d.Settings = &dump.Settings{
+		Pools: []netip.Prefix{config.Pool}, SubnetBits: config.SubnetBits, HistoryLimit: config.HistoryLimit,
+	}
 	return d
 }
 
@@ -114,7 +116,8 @@ func TestTheReferenceImplementationIsNotAccused(t *testing.T) {
 			case e.Commit != nil:
 				if c = c.Apply(e.Commit); !probing && (uint64(c.Revision())+seed)%everyNthCommit == 0 && !requestsAddress(c) {
 					r := Run(throughAPI(t, c, config))
-					assert.Zero(t, count(r.Findings, func(f Finding) bool { return f.Certainty == Certain }), "seed %d in motion: %q", seed, said(r))
+					assert.Zero(t, count(r.Findings, func(f Finding) bool { return f.Certainty == Certain }),
+						"seed %d in motion: %q", seed, said(r))
 					inMotion, passing = inMotion+1, passing+min(len(r.Findings), 1)
 				}
 			case e.Barrier != spec.Converged || probing || c.Revision() == audited:
@@ -128,7 +131,8 @@ func TestTheReferenceImplementationIsNotAccused(t *testing.T) {
 				atRest, audited = atRest+1, c.Revision()
 			}
 		}
-		_, err = run.Generated(t.Context(), system, hello, generate.New(generate.Seeded(seed), generate.Options{Hello: hello}), run.Options{Record: audit})
+		_, err = run.Generated(t.Context(), system, hello, generate.New(generate.Seeded(seed), generate.Options{Hello: hello}),
+			run.Options{Record: audit})
 		require.NoError(t, err)
 	}
 	t.Logf("%d runs: %d states at rest, and %d left out; %d in motion, of which %d had a finding that may pass",

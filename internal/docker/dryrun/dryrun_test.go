@@ -63,7 +63,8 @@ func (u user) update(name string, change func(*swarm.ServiceSpec)) {
 	now, err := u.ServiceInspect(u.Context(), name, client.ServiceInspectOptions{})
 	require.NoError(u, err)
 	change(&now.Service.Spec)
-	_, err = u.ServiceUpdate(u.Context(), name, client.ServiceUpdateOptions{Version: now.Service.Version, Spec: now.Service.Spec, QueryRegistry: true})
+	_, err = u.ServiceUpdate(u.Context(), name,
+		client.ServiceUpdateOptions{Version: now.Service.Version, Spec: now.Service.Spec, QueryRegistry: true})
 	require.NoError(u, err)
 }
 
@@ -137,11 +138,15 @@ func TestAnUpdateThatWasPausedAlreadyIsNoNews(t *testing.T) {
 func TestALeakIsNotCopiedAndThatIsSaid(t *testing.T) {
 	notes, err := Copy(read(t, "leak-29/api"), &simulator.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"network ingress has more room in the copy, since the swarm has leaked 1 address, by the engine's count"}, notes)
+	assert.Equal(t, []string{
+		"network ingress has more room in the copy, since the swarm has leaked 1 address, by the engine's count",
+	}, notes)
 }
 
 func TestACopyNeedsTheTasks(t *testing.T) {
-	d, err := dump.ReadFiles([]string{dumps + "healthy/api/nodes.json", dumps + "healthy/api/networks.json", dumps + "healthy/api/services.json"}, nil)
+	d, err := dump.ReadFiles([]string{
+		dumps + "healthy/api/nodes.json", dumps + "healthy/api/networks.json", dumps + "healthy/api/services.json",
+	}, nil)
 	require.NoError(t, err)
 	_, err = Copy(d, &simulator.Options{})
 	assert.ErrorContains(t, err, "needs the tasks too")

@@ -93,5 +93,7 @@ func TestASecretsValueIsNotKnown(t *testing.T) {
 	s.Spec.Data = []byte("hunter2")
 	_, err = u.SecretUpdate(t.Context(), s.ID, client.SecretUpdateOptions{Version: s.Version, Spec: s.Spec})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"whether the value of secret " + s.Spec.Name + " has changed; if it has, Docker refuses the update"}, v.unknowns(v.sim.Snapshot().Cluster))
+	assert.Equal(t, []string{
+		"whether the value of secret " + s.Spec.Name + " has changed; if it has, Docker refuses the update",
+	}, v.unknowns(v.sim.Snapshot().Cluster))
 }

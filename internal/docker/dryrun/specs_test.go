@@ -16,7 +16,10 @@ func TestDifferencesNameFieldsAndPassOverWhatIsEmpty(t *testing.T) {
 		{`{"Labels":{}}`, `{"Labels":{"flag":""}}`, []string{"Labels"}},
 		{`{}`, `{"TaskTemplate":{"ContainerSpec":{"Args":[""]}}}`, []string{"Args"}},
 		{`{"Mode":{"Replicated":{"Replicas":1}}}`, `{"Mode":{"Replicated":{"Replicas":0}}}`, []string{"Replicas"}},
-		{`{"UpdateConfig":{"Delay":1,"Order":"a"}}`, `{"Name":"web","UpdateConfig":{"Delay":2}}`, []string{"Name", "UpdateConfig"}},
+		{
+			`{"UpdateConfig":{"Delay":1,"Order":"a"}}`, `{"Name":"web","UpdateConfig":{"Delay":2}}`,
+			[]string{"Name", "UpdateConfig"},
+		},
 	} {
 		assert.Equal(t, c.want, differences(json.RawMessage(c.before), json.RawMessage(c.after)), c.after)
 	}

@@ -71,7 +71,8 @@ func TestEveryFormReadsTheSame(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	require.NoError(t, err)
 	for name, form := range map[string]string{
-		"one object a line": lines.String(), "PowerShell 5": utf16, "UTF-8 with a mark": "\ufeff" + crlf, "twice": arrays + arrays,
+		"one object a line": lines.String(), "PowerShell 5": utf16, "UTF-8 with a mark": "\ufeff" + crlf,
+		"twice":                    arrays + arrays,
 		"from a bug report":        "```console\n$ docker inspect ...\n" + arrays + "# that is all\n```",
 		"after prompts":            "me@host:~$ docker ps\n[root@host ~]# sudo docker ps\nPS C:\\> docker ps\r\n" + arrays,
 		"joined, each with a mark": strings.ReplaceAll("\ufeff"+crlf, "\n[", "\n\ufeff["),
@@ -129,7 +130,9 @@ func TestBadInputGetsThePlaceTheCauseAndTheCommand(t *testing.T) {
 }
 
 func TestAFolderMayHoldOtherFilesButNoBrokenOnes(t *testing.T) {
-	files := map[string]string{"a": text(t, "leak/api/services.json"), "notes.txt": "it broke at 3", "package.json": `{"private":true}`}
+	files := map[string]string{
+		"a": text(t, "leak/api/services.json"), "notes.txt": "it broke at 3", "package.json": `{"private":true}`,
+	}
 	d, err := ReadFiles([]string{folderOf(t, files)}, nil)
 	require.NoError(t, err)
 	assert.Len(t, d.Notes, 2)
@@ -187,7 +190,8 @@ func TestOnlyTheAPIsOwnInfoMakesListsWhole(t *testing.T) {
 func TestASavedStateKeepsNothingConfidential(t *testing.T) {
 	original := strings.NewReplacer(
 		`"Isolation":"default"`, `"Env":["KEY=hunter2"],"Command":["hunter2"],"Args":["hunter2"],"Labels":{"a":"hunter2"},`+
-			`"Healthcheck":{"Test":["hunter2"]},"Mounts":[{"Type":"volume","VolumeOptions":{"DriverConfig":{"Options":{"o":"hunter2"}}}}]`,
+			`"Healthcheck":{"Test":["hunter2"]},`+
+			`"Mounts":[{"Type":"volume","VolumeOptions":{"DriverConfig":{"Options":{"o":"hunter2"}}}}]`,
 		`"Placement":{}`, `"Placement":{"Constraints":["node.labels.zone != East"]},"LogDriver":{"Options":{"token":"hunter2"}}`,
 		`"Labels":{},"Role"`, `"Labels":{"zone":"east","rack":"hunter2"},"Role"`,
 		`"Labels":{}`, `"Labels":{"auth":"hunter2","zone":"hunter2"}`,

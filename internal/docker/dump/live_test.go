@@ -142,7 +142,8 @@ func TestTLS(t *testing.T) {
 	require.NoError(t, err)
 	certificate := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	all := folderOf(t, map[string]string{
-		"ca.pem": certificate, "cert.pem": certificate, "key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+		"ca.pem": certificate, "cert.pem": certificate,
+		"key.pem": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	})
 	plain := httptest.NewServer(&fakeEngine{dump: "healthy"})
 	defer plain.Close()
@@ -152,9 +153,11 @@ func TestTLS(t *testing.T) {
 		server *httptest.Server
 		fails  string
 	}{
-		"verified":                   {map[string]string{verify: "1", path: all}, server, ""},
-		"from the client's folder":   {map[string]string{verify: "1", "DOCKER_CONFIG": all}, server, ""},
-		"with only ca.pem":           {map[string]string{verify: "1", path: folderOf(t, map[string]string{"ca.pem": certificate})}, server, ""},
+		"verified":                 {map[string]string{verify: "1", path: all}, server, ""},
+		"from the client's folder": {map[string]string{verify: "1", "DOCKER_CONFIG": all}, server, ""},
+		"with only ca.pem": {
+			map[string]string{verify: "1", path: folderOf(t, map[string]string{"ca.pem": certificate})}, server, "",
+		},
 		"with no ca.pem":             {map[string]string{verify: "1", path: t.TempDir()}, server, "ca.pem"},
 		"not verified":               {map[string]string{"DOCKER_TLS": "1", path: t.TempDir()}, server, ""},
 		"a path alone stays plain":   {map[string]string{path: all}, plain, ""},

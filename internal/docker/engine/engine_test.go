@@ -42,7 +42,9 @@ func TestACorrectEngineIsNotAccused(t *testing.T) {
 	t.Parallel()
 	r := check(t, newEngine(t).open(t), nil, shop)
 	assert.Empty(t, r.Findings)
-	for _, rule := range []spec.RuleID{spec.RuleAddrUnique, spec.RulePortsUnique, spec.RuleUpdateFinishes, spec.RuleJobsProgress} {
+	for _, rule := range []spec.RuleID{
+		spec.RuleAddrUnique, spec.RulePortsUnique, spec.RuleUpdateFinishes, spec.RuleJobsProgress,
+	} {
 		assert.Positive(t, r.Rule(rule).Exercised, rule)
 	}
 	assert.Contains(t, r.Rule(spec.RuleAddrNodes).Skipped, "does not show node attachments")
@@ -81,13 +83,16 @@ func TestAWaitingNetworkIsReadThoughInspectDeniesIt(t *testing.T) {
 		}
 		return denied
 	}
-	r := check(t, f.open(t), nil, "network create a --subnet 10.7.0.0/24\nnetwork create b --subnet 10.7.0.0/24\nnetwork inspect b")
+	r := check(t, f.open(t), nil,
+		"network create a --subnet 10.7.0.0/24\nnetwork create b --subnet 10.7.0.0/24\nnetwork inspect b")
 	assert.Equal(t, report.Pass, r.Scenarios[0].Verdict, r.Doubts)
 }
 
 func TestATimeoutInTheEngineIsNoRefusal(t *testing.T) {
 	t.Parallel()
-	for message, accused := range map[string]bool{"DeadlineExceeded desc = context deadline exceeded": false, "Internal desc = no": true} {
+	for message, accused := range map[string]bool{
+		"DeadlineExceeded desc = context deadline exceeded": false, "Internal desc = no": true,
+	} {
 		f := newEngine(t)
 		f.intercept = func(w http.ResponseWriter, r *http.Request) bool {
 			fails := strings.HasSuffix(r.URL.Path, "/secrets/create")
@@ -221,9 +226,13 @@ func TestDockerHostIsNotRead(t *testing.T) {
 func TestAnEngineThatWillNotDoIsToldWhy(t *testing.T) {
 	t.Parallel()
 	for message, flaw := range map[string]edit{
-		"is a worker: name a manager":                                        {`"ControlAvailable":true`, `"ControlAvailable":false`},
-		"speaks API 1.40; 1.41 (Docker 20.10) is the oldest":                 {`^1\.\d\d$`, "1.40"},
-		"the image busybox does not run: a task was rejected: No such image": {`"State":"running"`, `"State":"rejected","Err":"No such image"`},
+		"is a worker: name a manager": {
+			`"ControlAvailable":true`, `"ControlAvailable":false`,
+		},
+		"speaks API 1.40; 1.41 (Docker 20.10) is the oldest": {`^1\.\d\d$`, "1.40"},
+		"the image busybox does not run: a task was rejected: No such image": {
+			`"State":"running"`, `"State":"rejected","Err":"No such image"`,
+		},
 	} {
 		f := newEngine(t, flaw)
 		found := belongings(t, f.docker)

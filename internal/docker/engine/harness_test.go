@@ -55,7 +55,9 @@ func newEngine(t *testing.T, edits ...edit) *fakeEngine {
 	dial := docker.Dialer()
 	f := &fakeEngine{docker: docker, edits: edits}
 	proxy := &httputil.ReverseProxy{
-		Transport:      &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
+		Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return dial(ctx)
+		}},
 		Rewrite:        func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", client.DummyHost },
 		ModifyResponse: f.falsify,
 	}

@@ -25,21 +25,26 @@ func TestEachStepBecomesDockersCommand(t *testing.T) {
 	const create = "docker service create --detach --no-resolve-image --name web "
 	const update = "docker service update --detach --no-resolve-image "
 	for steps, want := range map[string]string{
-		"service create web -p 8080:80":                                     create + `--publish 8080:80 "$image" sh -c 'trap exit TERM; sleep 99999 & wait' app`,
-		"service create --name web nginx:alpine nginx -t":                   create + "nginx:alpine nginx -t",
-		"service create web --image broken --opaque a":                      create + "--env SWARMSPEC_OPAQUE=a no-such-registry.invalid/broken",
-		"service create web --mode global-job":                              create + `--mode global-job "$image" sh -c 'sleep 1' app`,
-		"service update web --image crashing":                               update + `--image "$image" --args 'sh -c "sleep 1; exit 1" crashing' web`,
-		"service update web --publish-range 30002-30009":                    update + "--publish-add 30002-30009:30002-30009 web",
-		"service create web --image nginx --empty placement":                create + "nginx",
-		"service create web --image nginx --empty restart --empty rollback": create + "--restart-condition none --rollback-parallelism 0 nginx",
-		"service scale web=3":                                               "docker service scale --detach web=3",
-		"network create n --subnet 10.1.0.0/30":                             "docker network create --driver overlay --subnet 10.1.0.0/30 n",
-		"secret create key --size 5":                                        "yes | head -c 5 | docker secret create key -",
-		"node update node1 --availability drain":                            `docker node update --availability drain "$node1"`,
-		"advance 1500ms":                                                    "sleep 2",
-		"swarm init --no-ingress\nservice ls":                               "echo y | docker network rm ingress; settle",
-		"service create web --restart-delay 1s &\nnode ls":                  "app\n\ndocker node ls",
+		"service create web -p 8080:80": create +
+			`--publish 8080:80 "$image" sh -c 'trap exit TERM; sleep 99999 & wait' app`,
+		"service create --name web nginx:alpine nginx -t": create + "nginx:alpine nginx -t",
+		"service create web --image broken --opaque a": create +
+			"--env SWARMSPEC_OPAQUE=a no-such-registry.invalid/broken",
+		"service create web --mode global-job": create +
+			`--mode global-job "$image" sh -c 'sleep 1' app`,
+		"service update web --image crashing": update +
+			`--image "$image" --args 'sh -c "sleep 1; exit 1" crashing' web`,
+		"service update web --publish-range 30002-30009":     update + "--publish-add 30002-30009:30002-30009 web",
+		"service create web --image nginx --empty placement": create + "nginx",
+		"service create web --image nginx --empty restart --empty rollback": create +
+			"--restart-condition none --rollback-parallelism 0 nginx",
+		"service scale web=3":                              "docker service scale --detach web=3",
+		"network create n --subnet 10.1.0.0/30":            "docker network create --driver overlay --subnet 10.1.0.0/30 n",
+		"secret create key --size 5":                       "yes | head -c 5 | docker secret create key -",
+		"node update node1 --availability drain":           `docker node update --availability drain "$node1"`,
+		"advance 1500ms":                                   "sleep 2",
+		"swarm init --no-ingress\nservice ls":              "echo y | docker network rm ingress; settle",
+		"service create web --restart-delay 1s &\nnode ls": "app\n\ndocker node ls",
 	} {
 		script, gaps := scriptOf(t, steps)
 		assert.Contains(t, script, want+"\n", steps)
@@ -66,13 +71,14 @@ func TestWhatDockerCannotDoIsNamed(t *testing.T) {
 
 func TestAFlagThatDockerLacksDoesNotCostItsStep(t *testing.T) {
 	for step, want := range map[string]string{
-		"service create web --image nginx --network name=n,ip=10.0.0.9":             "--name web --network name=n nginx",
-		"service create web --image nginx --legacy-network n":                       "--name web --network n nginx",
-		"service create web --image nginx --platform linux/arm64":                   "--name web nginx",
-		"service create web --image nginx --absent endpoint":                        "--name web nginx",
-		"service update web --publish-add target=53,name=dns":                       "--publish-add target=53 web",
-		"service create job --mode replicated-job\nservice update job --replicas 2": "scale --detach job=2\ndocker service update --detach --no-resolve-image job",
-		"service update web --absent update --replicas 2":                           "--no-resolve-image --replicas 2 web",
+		"service create web --image nginx --network name=n,ip=10.0.0.9": "--name web --network name=n nginx",
+		"service create web --image nginx --legacy-network n":           "--name web --network n nginx",
+		"service create web --image nginx --platform linux/arm64":       "--name web nginx",
+		"service create web --image nginx --absent endpoint":            "--name web nginx",
+		"service update web --publish-add target=53,name=dns":           "--publish-add target=53 web",
+		"service create job --mode replicated-job\nservice update job --replicas 2": "" +
+			"scale --detach job=2\ndocker service update --detach --no-resolve-image job",
+		"service update web --absent update --replicas 2": "--no-resolve-image --replicas 2 web",
 	} {
 		script, gaps := scriptOf(t, step)
 		assert.Len(t, gaps, 1, step)

@@ -41,7 +41,8 @@ func BenchmarkStart(b *testing.B) {
 				began, _ := usage()
 				wall := time.Now()
 				for i := range tasks / replicas {
-					e.must("POST /services/create", service(fmt.Sprint("s", i), "app", fmt.Sprintf(`"Mode": {"Replicated": {"Replicas": %d}}`, replicas)))
+					e.must("POST /services/create",
+						service(fmt.Sprint("s", i), "app", fmt.Sprintf(`"Mode": {"Replicated": {"Replicas": %d}}`, replicas)))
 				}
 				started, _ := usage()
 				b.ReportMetric(float64(tasks)/time.Since(wall).Seconds(), "started/s")
@@ -81,9 +82,10 @@ func BenchmarkChurn(b *testing.B) {
 		for i := range rounds {
 			name := fmt.Sprint("s", i)
 			secret := get[swarm.Secret](e, "/secrets/"+e.created("secrets", `{"Name": "`+name+`", "Data": "eA=="}`)).ID
-			e.must("DELETE /services/"+e.created("services", fmt.Sprintf(`{"Name": %q, "TaskTemplate": {"ContainerSpec": {"Image": "app",
+			e.must("DELETE /services/"+e.created("services",
+				fmt.Sprintf(`{"Name": %q, "TaskTemplate": {"ContainerSpec": {"Image": "app",
 				"Env": ["%[1]s=%[2]s"], "Secrets": [{"SecretID": %[3]q, "SecretName": %[1]q, "File": {"Name": "f"}}]}}}`,
-				name, strings.Repeat("x", 20<<10), secret)), "")
+					name, strings.Repeat("x", 20<<10), secret)), "")
 			e.must("DELETE /secrets/"+secret, "")
 			if i == warm {
 				early = liveMiB()

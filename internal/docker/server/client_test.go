@@ -33,18 +33,23 @@ var (
 		"user": {"", "me"}, "workdir": {"", "/w"}, "hostname": {"", "h"}, "stop-signal": {"", "HUP"},
 		"entrypoint": {"", "a b", "a  'b'"}, "stop-grace-period": {"0s", "1s"}, "isolation": {"", "default"},
 		"tty": {"true", "false"}, "init": {"true", "false"}, "read-only": {"true", "false"},
-		"limit-cpu": {"0", "1"}, "limit-memory": {"0", "1k", "8M", "8192k"}, "limit-pids": {"0", "9"}, "oom-score-adj": {"0", "1"},
-		"log-driver": {"", "json-file", "syslog"}, "log-opt": {"a=1", "b=2"},
+		"limit-cpu": {"0", "1"}, "limit-memory": {"0", "1k", "8M", "8192k"}, "limit-pids": {"0", "9"},
+		"oom-score-adj": {"0", "1"},
+		"log-driver":    {"", "json-file", "syslog"}, "log-opt": {"a=1", "b=2"},
 		"health-cmd": {"", "true"}, "health-interval": {"0s", "1s"}, "health-retries": {"0", "2"},
 		"health-start-interval": {"1s"}, "no-healthcheck": {"true", "false"},
 		"cap-add": {"chown", "CAP_CHOWN", "KILL", "ALL"}, "cap-drop": {"CHOWN", "kill", "ALL"},
 	}
 	listFlags = flagValues{
-		"publish": {"80", "8080:80", "8081:80", "8080:80/udp", "8080-8081:80", "published=8080,target=80,mode=host", "81"},
-		"network": {"front", "back", "name=back,alias=db", "none-such"},
-		"secret":  {"key", "source=key,target=moved", "source=cert,target=moved"}, "config": {"site", "source=site,target=/moved"},
-		"constraint": {"node.role==manager", "node.labels.a!=b"}, "placement-pref": {"spread=node.labels.a", "spread=node.labels.b"},
-		"mount": {"src=v,dst=/a", "type=volume,target=/a,source=v,ro=false", "type=tmpfs,dst=/a", "type=bind,src=/,dst=/b,ro"},
+		"publish":        {"80", "8080:80", "8081:80", "8080:80/udp", "8080-8081:80", "published=8080,target=80,mode=host", "81"},
+		"network":        {"front", "back", "name=back,alias=db", "none-such"},
+		"secret":         {"key", "source=key,target=moved", "source=cert,target=moved"},
+		"config":         {"site", "source=site,target=/moved"},
+		"constraint":     {"node.role==manager", "node.labels.a!=b"},
+		"placement-pref": {"spread=node.labels.a", "spread=node.labels.b"},
+		"mount": {
+			"src=v,dst=/a", "type=volume,target=/a,source=v,ro=false", "type=tmpfs,dst=/a", "type=bind,src=/,dst=/b,ro",
+		},
 		"label": {"a=1", "a=2", "b"}, "env": {"A=1", "A=2", "B="}, "container-label": {"a=1", "a=2"},
 		"sysctl": {"a=1", "a=2"}, "ulimit": {"nofile=1", "nofile=2"}, "host": {"a:10.0.0.1", "a:10.0.0.2", "b:10.0.0.1"},
 		"dns": {"10.0.0.1", "10.0.0.2"}, "dns-search": {"a.example"}, "dns-option": {"debug"}, "group": {"a", "b"},
@@ -56,7 +61,9 @@ var (
 		"container-label-rm": {"a"}, "sysctl-rm": {"a"}, "ulimit-rm": {"nofile"}, "host-rm": {"a", "a:10.0.0.1"},
 		"dns-rm": {"10.0.0.1"}, "dns-search-rm": {"a.example"}, "dns-option-rm": {"debug"}, "group-rm": {"a"},
 	}
-	updateOnlyFlags = flagValues{"force": {"true", "false"}, "image": {"app", "app:latest", "app:2"}, "args": {"", "a b", `"a" b`}}
+	updateOnlyFlags = flagValues{
+		"force": {"true", "false"}, "image": {"app", "app:latest", "app:2"}, "args": {"", "a b", `"a" b`},
+	}
 )
 
 // commandsOnOneService draws commands that keep to a few flags, with their -add and -rm forms.
@@ -74,7 +81,9 @@ func commandsOnOneService(t *rapid.T) [][]string {
 		all := []string{"--quiet"}
 		for i, flags := range append(others, listed) {
 			for name, values := range flags {
-				if !slices.ContainsFunc(chosen, func(f string) bool { return strings.HasPrefix(strings.TrimPrefix(name, "no-"), f) }) {
+				if !slices.ContainsFunc(chosen, func(f string) bool {
+					return strings.HasPrefix(strings.TrimPrefix(name, "no-"), f)
+				}) {
 					continue
 				}
 				for _, value := range values {
@@ -88,7 +97,8 @@ func commandsOnOneService(t *rapid.T) [][]string {
 	mode := rapid.SampledFrom([]string{"replicated", "replicated", "global", "replicated-job", "global-job"}).Draw(t, "mode")
 	process := rapid.SampledFrom([][]string{{"app"}, {"docker.io/library/app:latest", "a", "b"}}).Draw(t, "process")
 	commands := [][]string{
-		slices.Concat(strings.Fields("service create -d --no-resolve-image --name web --mode "+mode), draw("", listFlags, settingFlags), process),
+		slices.Concat(strings.Fields("service create -d --no-resolve-image --name web --mode "+mode),
+			draw("", listFlags, settingFlags), process),
 	}
 	for range 5 {
 		flags := draw("-add", listFlags, settingFlags, removalFlags, updateOnlyFlags)
@@ -141,7 +151,8 @@ func TestPastedLinesMeanWhatDockersClientMeans(t *testing.T) {
 			want, wantRest := sent.web()
 			got, gotRest := pasted.web()
 			require.Equal(t, want, got, story)
-			require.Equal(t, wantRest != sentRest, gotRest != pastedRest, "whether the rest changed, in\n%s%s\n%s", story, sentRest, wantRest)
+			require.Equal(t, wantRest != sentRest, gotRest != pastedRest, "whether the rest changed, in\n%s%s\n%s", story,
+				sentRest, wantRest)
 			sentRest, pastedRest = wantRest, gotRest
 			require.Equal(t, get[swarm.Node](sent, "/nodes/node1").Spec, get[swarm.Node](pasted, "/nodes/node1").Spec, story)
 		}
@@ -171,7 +182,9 @@ func (e engine) web() (known spec.ServiceSpec, rest string) {
 	c, resources := *d.TaskTemplate.ContainerSpec, valueOf(d.TaskTemplate.Resources)
 	c.Image, c.Secrets, c.Configs = "", nil, nil
 	c.Env, c.Hosts, c.Groups = sorted(c.Env), slices.Compact(sorted(c.Hosts)), slices.Compact(sorted(c.Groups))
-	c.Mounts = slices.SortedFunc(slices.Values(c.Mounts), func(a, b mount.Mount) int { return strings.Compare(a.Target, b.Target) })
+	c.Mounts = slices.SortedFunc(slices.Values(c.Mounts), func(a, b mount.Mount) int {
+		return strings.Compare(a.Target, b.Target)
+	})
 	dns := valueOf(c.DNSConfig)
 	c.DNSConfig = &swarm.DNSConfig{
 		Nameservers: slices.Compact(sorted(dns.Nameservers)), Search: slices.Compact(sorted(dns.Search)),

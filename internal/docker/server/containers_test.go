@@ -37,7 +37,8 @@ func TestARunningTaskHasAContainerAndNoLogs(t *testing.T) {
 
 func TestAnyImageCanBePulled(t *testing.T) {
 	e := onReference(t)
-	assert.Contains(t, e.must("POST /images/create?fromImage=example.com/a/b&tag=1", ""), "Downloaded newer image for example.com/a/b:1")
+	assert.Contains(t, e.must("POST /images/create?fromImage=example.com/a/b&tag=1", ""),
+		"Downloaded newer image for example.com/a/b:1")
 	pulled := get[[]image.Summary](e, "/images/json")
 	require.Len(t, pulled, 1)
 	assert.Equal(t, pulled[0].ID, get[image.InspectResponse](e, "/images/example.com/a/b:1/json").ID)
@@ -58,14 +59,18 @@ func TestAnImageThatNobodyUsesHidesNoOtherObject(t *testing.T) {
 
 func TestOnlyWhatTheDaemonPassesOnReplacesTasks(t *testing.T) {
 	body := func(ofContainer, ofTask, ofService string) string {
-		return fmt.Sprintf(`{"Name": "web", "TaskTemplate": {"ContainerSpec": {"Image": "app", "Healthcheck": {}, %s}%s}%s}`, ofContainer, ofTask, ofService)
+		return fmt.Sprintf(`{"Name": "web", "TaskTemplate": {"ContainerSpec": {"Image": "app", "Healthcheck": {}, %s}%s}%s}`,
+			ofContainer, ofTask, ofService)
 	}
 	const bind, policy, legacy = `"Mounts": [{"Target": "/a"}]`, `, "RestartPolicy": {}`, `, "Networks": [{"Target": "back"}]`
 	for _, c := range []struct {
 		version, body string
 		replaces      bool
 	}{
-		{"1.44", body(`"Mounts": [{"Type": "bind", "Target": "/a", "Consistency": "cached", "BindOptions": {}}]`, policy, ""), false},
+		{
+			"1.44", body(`"Mounts": [{"Type": "bind", "Target": "/a", "Consistency": "cached", "BindOptions": {}}]`,
+				policy, ""), false,
+		},
 		{"1.43", body(bind+`, "Healthcheck": {"StartInterval": 1000000000}`, policy, ""), false},
 		{"1.44", body(bind+`, "Healthcheck": {"StartInterval": 1000000000}`, policy, ""), true},
 		{"1.43", body(bind, policy, legacy), true},
@@ -83,7 +88,8 @@ func TestOnlyWhatTheDaemonPassesOnReplacesTasks(t *testing.T) {
 
 func TestSmallAnswersAreDockers(t *testing.T) {
 	e := onReference(t)
-	e.must("POST /networks/create", `{"Name": "shop_back", "Driver": "overlay", "Options": {"`+translate.VXLANOption+`": "5000"}}`)
+	e.must("POST /networks/create",
+		`{"Name": "shop_back", "Driver": "overlay", "Options": {"`+translate.VXLANOption+`": "5000"}}`)
 	found := get[[]network.Summary](e, "/networks?filters="+url.QueryEscape(`{"name": ["back"]}`))
 	require.Len(t, found, 1)
 	assert.Equal(t, "5000", found[0].Options[translate.VXLANOption])

@@ -38,7 +38,8 @@ func idOf(name string) string { return "((" + name + "))" }
 func newFuzzer(random *rand.Rand) *fuzz.Fuzzer {
 	return fuzz.New().RandSource(random).NilChance(0.65).NumElements(0, 2).MaxDepth(30).Funcs(
 		func(s *string, c fuzz.Continue) {
-			*s = usually(c, []string{"", "", "a", "b", "/a", "A=1", "A={{.Task.Slot}}"}, "A={{.No}}", "A={{", "{{.Service.Labels.a}}")
+			*s = usually(c, []string{"", "", "a", "b", "/a", "A=1", "A={{.Task.Slot}}"}, "A={{.No}}", "A={{",
+				"{{.Service.Labels.a}}")
 		},
 		func(n *int64, c fuzz.Continue) { *n = usually(c, []int64{0, 0, 1 << 24}, 1, -1) },
 		func(n *uint64, c fuzz.Continue) { *n = usually(c, []uint64{0, 1, 1, 2}) },
@@ -82,14 +83,18 @@ func newFuzzer(random *rand.Rand) *fuzz.Fuzzer {
 			r.ConfigID = usually(c, []string{idOf(r.ConfigName)}, "", "a")
 			c.Fuzz(r.File)
 			if r.File.Name = usually(c, []string{"a", "b", "c"}, ""); c.Intn(6) == 0 {
-				r.File, r.Runtime = usually(c, []*swarm.ConfigReferenceFileTarget{nil}, r.File), &swarm.ConfigReferenceRuntimeTarget{}
+				r.File, r.Runtime = usually(c, []*swarm.ConfigReferenceFileTarget{nil},
+					r.File), &swarm.ConfigReferenceRuntimeTarget{}
 			}
 		},
 		func(s *swarm.CredentialSpec, c fuzz.Continue) {
-			*s = usually(c, []swarm.CredentialSpec{{File: "a"}, {Registry: "a"}, {Config: idOf("site")}, {}}, swarm.CredentialSpec{File: "a", Registry: "a"})
+			*s = usually(c, []swarm.CredentialSpec{{File: "a"}, {Registry: "a"}, {Config: idOf("site")}, {}},
+				swarm.CredentialSpec{File: "a", Registry: "a"})
 		},
 		func(r *swarm.GenericResource, c fuzz.Continue) {
-			r.DiscreteResourceSpec = &swarm.DiscreteGenericResource{Kind: usually(c, []string{"gpu", "ssd"}), Value: usually(c, []int64{1, 2}, 0, -1)}
+			r.DiscreteResourceSpec = &swarm.DiscreteGenericResource{
+				Kind: usually(c, []string{"gpu", "ssd"}), Value: usually(c, []int64{1, 2}, 0, -1),
+			}
 			if c.Intn(4) == 0 {
 				*r = swarm.GenericResource{NamedResourceSpec: &swarm.NamedGenericResource{Kind: "gpu", Value: "a"}}
 			}
@@ -129,7 +134,8 @@ func newFuzzer(random *rand.Rand) *fuzz.Fuzzer {
 				Driver: usually(c, []string{"overlay", "overlay", "overlay", "bridge", ""}, "host", "null"),
 				Scope:  usually(c, []string{"", "", "", "", "swarm", "local"}), Internal: c.RandBool(), Attachable: c.RandBool(),
 				Ingress: c.Intn(12) == 0, ConfigOnly: c.Intn(12) == 0,
-				EnableIPv4: usually(c, []*bool{nil, nil, nil, new(true), new(false)}), EnableIPv6: usually(c, []*bool{nil, new(false)}),
+				EnableIPv4: usually(c, []*bool{nil, nil, nil, new(true), new(false)}),
+				EnableIPv6: usually(c, []*bool{nil, new(false)}),
 				ConfigFrom: usually(c, []*network.ConfigReference{nil}, &network.ConfigReference{Network: "net1"}),
 				Options:    usually(c, []map[string]string{nil, nil, {"a": "b"}, {translate.VXLANOption: "5000"}}),
 			}
@@ -142,7 +148,8 @@ func newFuzzer(random *rand.Rand) *fuzz.Fuzzer {
 				prefix := map[bool]string{true: "192.0.2.", false: "198.51.100."}[d.Name == "net1"]
 				subnet := network.IPAMConfig{Subnet: netip.MustParsePrefix(prefix + usually(c, []string{"0/24", "0/25"}, "1/24"))}
 				_ = subnet.Gateway.UnmarshalText([]byte(usually(c, []string{"", prefix + "9"}, "10.0.0.1")))
-				_ = subnet.IPRange.UnmarshalText([]byte(usually(c, []string{"", prefix + "16/28"}, prefix+"0/16", prefix+"17/28")))
+				_ = subnet.IPRange.UnmarshalText([]byte(usually(c, []string{"", prefix + "16/28"}, prefix+"0/16",
+					prefix+"17/28")))
 				d.IPAM = &network.IPAM{Config: []network.IPAMConfig{subnet}}
 			}
 		},

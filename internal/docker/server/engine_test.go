@@ -31,7 +31,8 @@ import (
 )
 
 var (
-	engineSocket   = flag.String("engine", "", "compare the simulator with the throwaway engine at this Unix socket, as ci/simulate-engine does")
+	engineSocket = flag.String("engine", "",
+		"compare the simulator with the throwaway engine at this Unix socket, as ci/simulate-engine does")
 	engineRequests = flag.Int("engine.requests", 300, "the number of random requests")
 	engineSeed     = flag.Int64("engine.seed", 1, "their seed")
 )
@@ -122,7 +123,8 @@ func plainNetwork(o object) string {
 			subnets = append(subnets, fmt.Sprint(c.Subnet, c.IPRange))
 		}
 	}
-	return fmt.Sprint(n.Name, n.Scope, " ", n.Driver, n.Internal, n.Attachable, n.Ingress, n.EnableIPv6, n.ConfigOnly, n.ConfigFrom, n.Labels, n.Options, subnets)
+	return fmt.Sprint(n.Name, n.Scope, " ", n.Driver, n.Internal, n.Attachable, n.Ingress, n.EnableIPv6, n.ConfigOnly,
+		n.ConfigFrom, n.Labels, n.Options, subnets)
 }
 
 func (s side) tasksOf(service string) (ids []string) {
@@ -206,7 +208,8 @@ func isUnservable(body string) bool {
 
 func (c *comparison) restart() {
 	for _, s := range []side{c.sim, c.real} {
-		for _, path := range strings.Fields("services/web services/api services/db networks/net1 networks/net2 secrets/file1 configs/file2") {
+		for _, path := range strings.Fields(
+			"services/web services/api services/db networks/net1 networks/net2 secrets/file1 configs/file2") {
 			soon(func() bool {
 				status, _ := s.send("DELETE /"+path, "")
 				return status < 300 || status == http.StatusNotFound
@@ -265,7 +268,8 @@ func (c *comparison) update(name, body string) {
 		c.differs("%s\nhas %d tasks, and %d simulated", c.specs[name], len(realBefore), len(simBefore))
 		return
 	}
-	query := c.pick(slices.Concat(slices.Repeat([]string{"NOW"}, 20), []string{"NOW&rollback=previous", "NOW&rollback=a", "1", "a"})...)
+	query := c.pick(slices.Concat(slices.Repeat([]string{"NOW"}, 20),
+		[]string{"NOW&rollback=previous", "NOW&rollback=a", "1", "a"})...)
 	old := c.specs[name]
 	if !c.both("POST", "/services/"+name+"/update?version="+query, body) {
 		return
@@ -313,7 +317,8 @@ func (c *comparison) other() {
 	case 1:
 		c.both("POST", "/nodes/node1/update?version=NOW", draw[swarm.NodeSpec](c))
 	case 2:
-		filter := fmt.Sprintf(`{%q: [%q]}`, c.pick("name", "id", "label", "mode", "role", "driver", "scope", "bogus"), c.pick("a", "global", "worker"))
+		filter := fmt.Sprintf(`{%q: [%q]}`, c.pick("name", "id", "label", "mode", "role", "driver", "scope", "bogus"),
+			c.pick("a", "global", "worker"))
 		c.both("GET", "/"+c.pick("services", "nodes", "networks", "secrets", "configs")+"?filters="+url.QueryEscape(filter), "")
 	default:
 		body := draw[network.CreateRequest](c)
@@ -332,7 +337,10 @@ func TestTheSimulatorAnswersAsARealEngine(t *testing.T) {
 		return new(net.Dialer).DialContext(ctx, "unix", *engineSocket)
 	}}}
 	e, random := start(t, impl.New(), 1), rand.New(rand.NewSource(*engineSeed))
-	c := &comparison{T: t, random: random, fuzzer: newFuzzer(random), specs: map[string]string{}, fresh: map[string]bool{}, count: map[string]int{}}
+	c := &comparison{
+		T: t, random: random, fuzzer: newFuzzer(random), specs: map[string]string{}, fresh: map[string]bool{},
+		count: map[string]int{},
+	}
 	c.sim = side{func(request, body string) (int, string) {
 		w := e.send(request, body)
 		return w.Code, w.Body.String()

@@ -28,7 +28,8 @@ func FuzzRequests(f *testing.F) {
 		"/nodes":    `{"Role": "manager", "Availability": "drain", "Labels": {"a": "b"}}`,
 		"/secrets":  `{"Name": "y", "Data": "eA==", "Driver": {"Name": "vault"}}`,
 		"/configs":  `{"Name": "y", "Data": "eA=="}`,
-		"/volumes":  `{"Name": "y", "Driver": "csi", "ClusterVolumeSpec": {"AccessMode": {"Scope": "multi"}, "Secrets": [{"Key": "k", "Secret": "x"}]}}`,
+		"/volumes": `{"Name": "y", "Driver": "csi", "ClusterVolumeSpec": {"AccessMode": {"Scope": "multi"}, "Secrets": ` +
+			`[{"Key": "k", "Secret": "x"}]}}`,
 	}
 	for i, pattern := range patterns {
 		var body string
@@ -43,7 +44,8 @@ func FuzzRequests(f *testing.F) {
 		"EndpointSpec": {"Ports": [{"TargetPort": 80, "PublishMode": "host"}]}, "RollbackConfig": {"Order": "start-first"},
 		"TaskTemplate": {"Networks": [{"Target": "x"}, {"Target": "host"}], "RestartPolicy": {"Delay": 1},
 			"Placement": {"Constraints": ["node.role==worker"], "Preferences": [{"Spread": {}}]},
-			"ContainerSpec": {"Image": "app", "Secrets": [null], "Mounts": [{"Type": "cluster", "Source": "x", "Target": "/x"}]}}}`)
+			"ContainerSpec": {"Image": "app", "Secrets": [null],
+				"Mounts": [{"Type": "cluster", "Source": "x", "Target": "/x"}]}}}`)
 
 	f.Fuzz(func(t *testing.T, route uint8, id, query, body string) {
 		method, path, ok := strings.Cut(patterns[int(route)%len(patterns)], " ")
@@ -51,7 +53,8 @@ func FuzzRequests(f *testing.F) {
 			t.Skip()
 		}
 		e := onReference(t)
-		e.do("network create x && secret create x && config create x && volume create x && service create x --network x --secret x")
+		e.do("network create x && secret create x && config create x && volume create x && service create x " +
+			"--network x --secret x")
 		path = strings.NewReplacer("{id}", url.PathEscape(id), "{$}", "").Replace(path)
 		// A client that has gone ends the stream of events.
 		gone, cancel := context.WithCancel(t.Context())
@@ -67,7 +70,9 @@ func FuzzRequests(f *testing.F) {
 			e.must("POST /swarm/init", initRequest)
 		}
 		e.do("advance 1m")
-		for _, list := range []string{"/services?status=1", "/tasks", "/nodes", "/networks", "/secrets", "/configs", "/volumes", "/info"} {
+		for _, list := range []string{
+			"/services?status=1", "/tasks", "/nodes", "/networks", "/secrets", "/configs", "/volumes", "/info",
+		} {
 			get[json.RawMessage](e, list)
 		}
 	})

@@ -71,7 +71,8 @@ func get[Body any](e engine, path string) (body Body) {
 
 // service is a request's body. More are further fields of the spec.
 func service(name, image string, more ...string) string {
-	return fmt.Sprintf(`{"Name": %q, "TaskTemplate": {"ContainerSpec": {"Image": %q}}%s}`, name, image, strings.Join(append([]string{""}, more...), ", "))
+	return fmt.Sprintf(`{"Name": %q, "TaskTemplate": {"ContainerSpec": {"Image": %q}}%s}`, name, image,
+		strings.Join(append([]string{""}, more...), ", "))
 }
 
 // updateOf is the request that updates a service from its present version.

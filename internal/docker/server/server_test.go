@@ -53,7 +53,10 @@ func TestRefusalsHaveDockersStatusAndWords(t *testing.T) {
 		{"POST /services/create", `{"Name": `, 400, "invalid JSON"},
 		{"POST /services/create", `{"Name": 1}`, 400, "invalid JSON"},
 		{"POST /services/create", strings.Repeat(" ", maxBody+1), 413, "over the limit"},
-		{"POST /services/create", service("a", "app", `"Mode": {"Replicated": {"Replicas": 18446744073709551615}}`), 400, "over the limit of 100000"},
+		{
+			"POST /services/create", service("a", "app", `"Mode": {"Replicated": {"Replicas": 18446744073709551615}}`), 400,
+			"over the limit of 100000",
+		},
 		{"POST /services/create", service("web", "app"), 409, "service web already exists"},
 		{"POST /services/create", service("a", "App"), 400, `"App" is not a valid repository/tag`},
 		{"POST /services/create", service("a", "app", port), 400, "port '80' is already in use by service 'web'"},
@@ -65,7 +68,10 @@ func TestRefusalsHaveDockersStatusAndWords(t *testing.T) {
 		{update + "&rollback=previous", service("web", "app"), 400, "does not have a previous spec"},
 		{"POST /services/create", task(`"Placement": {"Constraints": ["a b==c"]}`, ""), 500, "key 'a b' is invalid"},
 		{"POST /services/create", task(`"Placement": {"Constraints": ["node.role!="]}`, ""), 500, "value '' is invalid"},
-		{"POST /services/create", task(`"ForceUpdate": 0`, `, "Env": ["A={{ $labels.job }}"]`), 400, `expanding env "A={{ $labels.job }}"`},
+		{
+			"POST /services/create", task(`"ForceUpdate": 0`, `, "Env": ["A={{ $labels.job }}"]`), 400,
+			`expanding env "A={{ $labels.job }}"`,
+		},
 		{"POST /services/create", task(`"ForceUpdate": 0`, `, "Hostname": "{{.Node.Name}}"`), 400, "can't evaluate field Name"},
 		{"POST /networks/create", `{"Name": "n", "Driver": "weave"}`, 404, `plugin "weave" not found`},
 		{"POST /networks/create", `{"Name": "host", "Driver": "overlay"}`, 409, "network with name host already exists"},
@@ -91,15 +97,16 @@ func TestRefusalsHaveDockersStatusAndWords(t *testing.T) {
 }
 
 func TestAWebPageCannotPostAForm(t *testing.T) {
-	r, w := httptest.NewRequest(http.MethodPost, "/services/create", strings.NewReader(service("web", "app"))), httptest.NewRecorder()
+	r, w := httptest.NewRequest(http.MethodPost, "/services/create",
+		strings.NewReader(service("web", "app"))), httptest.NewRecorder()
 	r.Header.Set("Content-Type", "text/plain")
 	onReference(t).handler.ServeHTTP(w, r)
 	assert.Equal(t, http.StatusBadRequest, w.Code)
 }
 
 const wholeSpec = `{"Name": "web", "Labels": {"a": "b"}, "Mode": {"Replicated": {"Replicas": 2}},
-	"TaskTemplate": {"ContainerSpec": {"Image": "app", "Env": ["A=1"], "Hostname": "{{.Node.Hostname}}-{{ .Task.Slot }}", "Isolation": "default",
-		"Mounts": [{"Type": "bind", "Source": "/a", "Target": "/b"}], "Healthcheck": {"Test": ["NONE"]}},
+	"TaskTemplate": {"ContainerSpec": {"Image": "app", "Env": ["A=1"], "Hostname": "{{.Node.Hostname}}-{{ .Task.Slot }}",
+		"Isolation": "default", "Mounts": [{"Type": "bind", "Source": "/a", "Target": "/b"}], "Healthcheck": {"Test": ["NONE"]}},
 		"Resources": {"Limits": {"Pids": 5}}, "LogDriver": {"Name": "local"}, "ForceUpdate": 1, "Runtime": "container"}}`
 
 func TestASpecComesBackWholeAndOnlyAChangeReplacesTasks(t *testing.T) {
@@ -166,7 +173,8 @@ func TestAWaitForANodeStartsInDockersWords(t *testing.T) {
 	e := onReference(t)
 	e.do("node down node2")
 	e.do("service create web --constraint node.role==worker")
-	const want = "no suitable node (scheduling constraints not satisfied on 1 node; 1 node not available for new tasks): node.role==worker"
+	const want = "no suitable node (scheduling constraints not satisfied on 1 node; " +
+		"1 node not available for new tasks): node.role==worker"
 	assert.Equal(t, want, get[[]swarm.Task](e, "/tasks")[0].Status.Err)
 }
 
@@ -184,7 +192,8 @@ func TestAWaitForRoomHasDockersWords(t *testing.T) {
 func TestANetworkThatNodesManageIsKeptApartFromTheTarget(t *testing.T) {
 	e := onReference(t)
 	on := func(name string) string {
-		return fmt.Sprintf(`{"Name": "web", "TaskTemplate": {"ContainerSpec": {"Image": "app"}, "Networks": [{"Target": %q}]}}`, name)
+		return fmt.Sprintf(
+			`{"Name": "web", "TaskTemplate": {"ContainerSpec": {"Image": "app"}, "Networks": [{"Target": %q}]}}`, name)
 	}
 	e.must("POST /networks/create", `{"Name": "mine"}`)
 	e.must("POST /networks/create", `{"Name": "lan", "Driver": "macvlan", "Scope": "swarm"}`)
@@ -197,7 +206,8 @@ func TestANetworkThatNodesManageIsKeptApartFromTheTarget(t *testing.T) {
 	assert.Len(t, e.sim.Snapshot().List(spec.KindNetwork), 3)
 
 	assert.Contains(t, e.send("DELETE /networks/lan", "").Body.String(), "in use by service")
-	assert.JSONEq(t, `{"NetworksDeleted": ["mine", "idle"]}`, e.must("POST "+filtered("/networks/prune", `{"label!": ["keep"]}`), ""))
+	assert.JSONEq(t, `{"NetworksDeleted": ["mine", "idle"]}`,
+		e.must("POST "+filtered("/networks/prune", `{"label!": ["keep"]}`), ""))
 	e.do("service rm web")
 	e.must("DELETE /networks/lan", "")
 	assert.Len(t, get[[]struct{}](e, filtered("/networks", `{"type": ["custom"]}`)), 2)
@@ -256,7 +266,8 @@ func TestEventsStreamPastAClientThatNeverReads(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	for _, path := range []string{"/events?since=1", "/nodes"} {
-		go e.handler.ServeHTTP(&stuckWriter{httptest.NewRecorder(), release}, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		go e.handler.ServeHTTP(&stuckWriter{httptest.NewRecorder(), release},
+			httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
 	}
 
 	socket, err := Listen("")

@@ -74,7 +74,8 @@ func (e engine) leaders() (ids []string) {
 
 func (e engine) demote(name string) string {
 	version := get[swarm.Node](e, "/nodes/"+name).Version.Index
-	return e.refused(fmt.Sprintf("POST /nodes/%s/update?version=%d", name, version), `{"Role": "worker", "Availability": "active"}`)
+	return e.refused(fmt.Sprintf("POST /nodes/%s/update?version=%d", name, version),
+		`{"Role": "worker", "Availability": "active"}`)
 }
 
 func TestTheLeaderMovesUntilTheQuorumIsLost(t *testing.T) {
@@ -99,7 +100,8 @@ func TestTheLeaderMovesUntilTheQuorumIsLost(t *testing.T) {
 	e.do("node down node2 && advance 1m")
 	assert.Len(t, sim.Snapshot().List("task"), tasks, "nobody is there to replace a task")
 	for _, request := range []string{"GET /nodes", "DELETE /services/web", "POST /networks/create"} {
-		assert.Contains(t, e.refused(request, `{"Name": "n", "Driver": "overlay"}`), "500 {\"message\":\"rpc error: code = Unknown desc = The swarm does not have a leader.")
+		assert.Contains(t, e.refused(request, `{"Name": "n", "Driver": "overlay"}`),
+			"500 {\"message\":\"rpc error: code = Unknown desc = The swarm does not have a leader.")
 	}
 	assert.Contains(t, get[system.Info](e, "/info").Swarm.Error, "does not have a leader")
 	require.ErrorIs(t, e.sim.Do("service rm web"), simulator.ErrNoLeader)
@@ -124,9 +126,11 @@ func TestStepsArePostedAsText(t *testing.T) {
 	e.must("POST /swarmspec/steps", "\ufeff# Faults.\r\nservice create web \\\r\n --replicas 2\r\n\r\nNode Down node2\r\n")
 	assert.Equal(t, swarm.NodeStateDown, get[swarm.Node](e, "/nodes/node2").Status.State)
 
-	assert.Contains(t, e.refused("POST /swarmspec/steps", "service rm web\n\nnode dwon node2"), `400 {"message":"line 3: node must be`)
+	assert.Contains(t, e.refused("POST /swarmspec/steps", "service rm web\n\nnode dwon node2"),
+		`400 {"message":"line 3: node must be`)
 	e.must("GET /services/web", "")
-	assert.Contains(t, e.refused("POST /swarmspec/steps", "settle\nservice create web"), `400 {"message":"line 2: service create: refused`)
+	assert.Contains(t, e.refused("POST /swarmspec/steps", "settle\nservice create web"),
+		`400 {"message":"line 2: service create: refused`)
 
 	r, w := httptest.NewRequest(http.MethodPost, "/swarmspec/steps", strings.NewReader("service rm web")), httptest.NewRecorder()
 	r.Header.Set("Origin", "https://elsewhere.example")

@@ -75,17 +75,26 @@ func TestTheRecordingReplaysAndHoldsNoValue(t *testing.T) {
 		}
 		withEnv := func(env string) *spec.ServiceSpec {
 			web := scenario.NewService("web")
-			web.Task = *s.Translator.ReadTaskSpec(swarm.TaskSpec{ContainerSpec: &swarm.ContainerSpec{Image: "app", Env: []string{env}}})
+			web.Task = *s.Translator.ReadTaskSpec(swarm.TaskSpec{
+				ContainerSpec: &swarm.ContainerSpec{Image: "app", Env: []string{env}},
+			})
 			return &web
 		}
-		write(spec.Request{Op: spec.OpCreate, Kind: spec.KindSecret, Secret: &spec.SecretSpec{Name: "key", Data: spec.Payload{Bytes: []byte("hunter2")}}})
+		write(spec.Request{
+			Op: spec.OpCreate, Kind: spec.KindSecret,
+			Secret: &spec.SecretSpec{Name: "key", Data: spec.Payload{Bytes: []byte("hunter2")}},
+		})
 		write(spec.Request{Op: spec.OpCreate, Kind: spec.KindService, Service: withEnv("PASSWORD=hunter2")})
 		time.Sleep(3100 * time.Millisecond)
 		web, _ := s.Snapshot().Named(spec.KindService, "web")
-		update := spec.Request{Op: spec.OpUpdate, Kind: spec.KindService, Object: web.Ref().ID, Version: web.Version(), Service: withEnv("PASSWORD=hunter3")}
+		update := spec.Request{
+			Op: spec.OpUpdate, Kind: spec.KindService, Object: web.Ref().ID, Version: web.Version(),
+			Service: withEnv("PASSWORD=hunter3"),
+		}
 		write(update)
 		assert.Equal(t, spec.OutOfSequence, write(update).Code)
-		require.NoError(t, s.Do("node down node2 && docker service create --name db -e PASSWORD=hunter2 redis --requirepass hunter2"))
+		require.NoError(t,
+			s.Do("node down node2 && docker service create --name db -e PASSWORD=hunter2 redis --requirepass hunter2"))
 		require.NoError(t, s.Close())
 
 		assert.Equal(t, `# Recorded by swarmspec simulate.
@@ -124,7 +133,10 @@ func TestARequestThatNoScenarioCanMakeDoesNotSpoilTheRecording(t *testing.T) {
 	var recording strings.Builder
 	s := mustStart(t, impl.New(), Options{Nodes: 1, Speed: 1, Record: &recording})
 	for _, req := range []spec.Request{
-		{Op: spec.OpCreate, Kind: spec.KindSecret, Secret: &spec.SecretSpec{Name: "huge", Data: spec.Payload{Bytes: make([]byte, 3<<20)}}},
+		{
+			Op: spec.OpCreate, Kind: spec.KindSecret,
+			Secret: &spec.SecretSpec{Name: "huge", Data: spec.Payload{Bytes: make([]byte, 3<<20)}},
+		},
 		{Op: spec.OpCreate, Kind: spec.KindService, Service: new(scenario.NewService("team/app:1"))},
 	} {
 		_, err := s.Write(req, nil)

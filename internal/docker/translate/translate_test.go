@@ -95,15 +95,23 @@ func TestASpecIsReadAsItWasWritten(t *testing.T) {
 	want := spec.ServiceSpec{
 		Name: "job", Labels: map[string]string{"a": "b"}, Mode: spec.ReplicatedJob, Completions: 4, MaxConcurrent: 2,
 		LegacyNetworks: []spec.NetworkRef{{Network: "old"}},
-		Endpoint:       &spec.EndpointSpec{Mode: spec.EndpointDNSRR, Ports: []spec.Port{{Name: "p", Protocol: spec.SCTP, Target: 1, Published: 2, Mode: spec.PublishHost}}},
-		Rollback:       &spec.UpdateConfig{Parallelism: 2, Delay: 3, Monitor: new(time.Second), FailureAction: spec.FailureContinue, Order: spec.StartFirst},
+		Endpoint: &spec.EndpointSpec{
+			Mode:  spec.EndpointDNSRR,
+			Ports: []spec.Port{{Name: "p", Protocol: spec.SCTP, Target: 1, Published: 2, Mode: spec.PublishHost}},
+		},
+		Rollback: &spec.UpdateConfig{
+			Parallelism: 2, Delay: 3, Monitor: new(time.Second), FailureAction: spec.FailureContinue, Order: spec.StartFirst,
+		},
 		Task: spec.TaskSpec{
 			Image: "app", ForceUpdate: 3, Opaque: "A=1",
-			Networks:     []spec.NetworkRef{{Network: "n", Aliases: []string{"db"}}},
-			Restart:      &spec.RestartPolicy{Condition: spec.RestartNone, MaxAttempts: 2, Window: time.Minute},
-			Secrets:      []spec.SecretRef{{Secret: "s", Name: "key", File: "k"}},
-			Configs:      []spec.ConfigRef{{Config: "c", Name: "conf", File: "/c"}},
-			Placement:    &spec.Placement{Constraints: []string{"node.role==worker"}, Spread: []string{"node.labels.zone"}, MaxPerNode: 1, Platforms: []spec.Platform{{OS: "linux"}}},
+			Networks: []spec.NetworkRef{{Network: "n", Aliases: []string{"db"}}},
+			Restart:  &spec.RestartPolicy{Condition: spec.RestartNone, MaxAttempts: 2, Window: time.Minute},
+			Secrets:  []spec.SecretRef{{Secret: "s", Name: "key", File: "k"}},
+			Configs:  []spec.ConfigRef{{Config: "c", Name: "conf", File: "/c"}},
+			Placement: &spec.Placement{
+				Constraints: []string{"node.role==worker"}, Spread: []string{"node.labels.zone"}, MaxPerNode: 1,
+				Platforms: []spec.Platform{{OS: "linux"}},
+			},
 			Reservations: spec.Resources{NanoCPUs: 1e9, Memory: 1 << 30},
 			Mounts:       []spec.Mount{{Source: "group:g", Target: "/data", ReadOnly: true}},
 		},
@@ -123,7 +131,9 @@ func TestOnlyAChangedRestChangesOpaque(t *testing.T) {
 	opaque := func(text string) string { return tr.ReadTaskSpec(parse[swarm.TaskSpec](t, text)).Opaque }
 	first := opaque(`{"ContainerSpec": {"Image": "a", "Env": ["PASSWORD=1"]}}`)
 	assert.Equal(t, "rest-1", first)
-	assert.Equal(t, first, opaque(`{"ContainerSpec": {"Image": "b", "Env": ["PASSWORD=1"], "Isolation": "default"}, "Placement": {"MaxReplicas": 1}}`))
+	assert.Equal(t, first,
+		opaque(`{"ContainerSpec": {"Image": "b", "Env": ["PASSWORD=1"], "Isolation": "default"}, "Placement": `+
+			`{"MaxReplicas": 1}}`))
 	assert.NotEqual(t, first, opaque(`{"ContainerSpec": {"Image": "a", "Env": ["PASSWORD=2"]}}`))
 	assert.Empty(t, opaque(`{"ContainerSpec": {"Image": "a"}}`))
 }

@@ -107,8 +107,9 @@ func TestABadReplyIsQuotedWithItsCause(t *testing.T) {
 		`{"id":2}`:                  "an accepted get has one object in objects, and this has 0",
 		`{"id":2,"code":"missing"}`: `unknown code "missing"`,
 		`{"id":2,"object":{}}`:      "object: unknown field: want one of id, code,",
-		`{"id":2,"objects":[{"service":{"endpoint":{"port":[]}}}]}`: "objects[0].service.endpoint.port: unknown field: want one of spec, ports, vips",
-		`{"id":2,"objects":[{"node":{"state":"up"}}]}`:              `objects[0].node.state: unknown node state "up"`,
+		`{"id":2,"objects":[{"service":{"endpoint":{"port":[]}}}]}`: "" +
+			"objects[0].service.endpoint.port: unknown field: want one of spec, ports, vips",
+		`{"id":2,"objects":[{"node":{"state":"up"}}]}`: `objects[0].node.state: unknown node state "up"`,
 		`{"id":2}{"id":3}`:                                              "one writer at a time",
 		`{"id":2,"objects":[{"task":{"id":"t"}}]}`:                      "objects[0]: the task has no spec",
 		`{"id":2,"objects":[{"node":{"id":"n"}}]}`:                      "a node where a service was asked for",
@@ -178,7 +179,8 @@ func crashOf(t *testing.T, client *stdio.Client, req spec.Request) *stdio.CrashE
 func TestACrashKeepsTheEndOfStderr(t *testing.T) {
 	t.Parallel()
 	crash := crashOf(t, start(t, "exit halfway", ""), getWeb)
-	assert.Equal(t, `exited with status 3 during request 2 (get service), halfway through the line {"id":2,"objects":[`, crash.Reason)
+	assert.Equal(t, `exited with status 3 during request 2 (get service), halfway through the line {"id":2,"objects":[`,
+		crash.Reason)
 	assert.True(t, strings.HasSuffix(crash.Stderr, `log \x1b[31m999`), crash.Stderr)
 	assert.Less(t, strings.Count(crash.Stderr, "\n"), 40)
 	assert.False(t, crash.Hung)
@@ -212,7 +214,8 @@ func TestAHangNamesWhoWaitsForALock(t *testing.T) {
 func TestALogLineHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	client := start(t, "answer with", `{"id":2,"notices":[{"log":{"text":"got hunter2"}}]}`)
-	reply, err := client.Call(t.Context(), spec.Request{ID: 2, Op: spec.OpDriver, Answer: &spec.DriverAnswer{Value: spec.Payload{Bytes: []byte("hunter2")}}})
+	reply, err := client.Call(t.Context(),
+		spec.Request{ID: 2, Op: spec.OpDriver, Answer: &spec.DriverAnswer{Value: spec.Payload{Bytes: []byte("hunter2")}}})
 	require.NoError(t, err)
 	assert.Equal(t, "got ...", reply.Notices[0].Log.Text)
 }
@@ -221,7 +224,9 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 	t.Parallel()
 	value := []byte("hunter2-hunter2")
 	encoded := base64.StdEncoding.EncodeToString(value)
-	create := spec.Request{ID: 2, Op: spec.OpCreate, Kind: spec.KindSecret, Secret: &spec.SecretSpec{Data: spec.Payload{Bytes: value}}}
+	create := spec.Request{
+		ID: 2, Op: spec.OpCreate, Kind: spec.KindSecret, Secret: &spec.SecretSpec{Data: spec.Payload{Bytes: value}},
+	}
 	for _, behaviour := range []string{"leak the secret", "echo", "answer with"} {
 		_, err := start(t, behaviour, "stored "+encoded).Call(t.Context(), create)
 		require.ErrorContains(t, err, "...")

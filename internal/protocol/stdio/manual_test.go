@@ -50,7 +50,8 @@ func TestTheManualsTranscripts(t *testing.T) {
 				var got strings.Builder
 				require.NoError(t, stdio.Serve(t.Context(), system, strings.NewReader(chosen.apply(request)), &got))
 				chosen.learn(want, got.String())
-				require.JSONEq(t, remarks.ReplaceAllString(chosen.apply(want), ""), remarks.ReplaceAllString(got.String(), ""), request)
+				require.JSONEq(t, remarks.ReplaceAllString(chosen.apply(want), ""),
+					remarks.ReplaceAllString(got.String(), ""), request)
 			}
 		}
 	}

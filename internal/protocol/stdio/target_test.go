@@ -54,7 +54,8 @@ func misbehave(behaviour, line string) {
 		os.Exit(4)
 	case "test another":
 		// It prints the pid of its target's child, which is hung.
-		client, _ := stdio.Start(context.Background(), os.Args[:1], stdio.Options{Timeout: time.Minute, Env: []string{behaviourVar + "=spawn"}})
+		client, _ := stdio.Start(context.Background(), os.Args[:1],
+			stdio.Options{Timeout: time.Minute, Env: []string{behaviourVar + "=spawn"}})
 		reply, _ := client.Call(context.Background(), spec.Request{ID: 2, Op: spec.OpSettle})
 		fmt.Println(reply.Revision)
 		time.Sleep(time.Hour)

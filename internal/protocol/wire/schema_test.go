@@ -73,7 +73,9 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 	return root
 }
 
-func define(t *testing.T, root *jsonschema.Schema, defs map[reflect.Type]*jsonschema.Schema, open bool, name func(reflect.Type) string) {
+func define(
+	t *testing.T, root *jsonschema.Schema, defs map[reflect.Type]*jsonschema.Schema, open bool, name func(reflect.Type) string,
+) {
 	t.Helper()
 	refs := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[[]byte](): {Type: "string", ContentEncoding: "base64"},

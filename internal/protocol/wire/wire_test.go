@@ -123,7 +123,8 @@ func TestTheSchemaAndTheReadersAgreeOnNullAndOnUnknownFields(t *testing.T) {
 			var fits, read bool
 			if line[0] == '>' {
 				var req spec.Request
-				fits, read = isRequest(string(text)) == nil, wire.DecodeKnown(text, &req) == nil && wire.CheckEvent(&spec.Event{Call: &req}) == nil
+				fits, read = isRequest(string(text)) == nil, wire.DecodeKnown(text, &req) == nil &&
+					wire.CheckEvent(&spec.Event{Call: &req}) == nil
 			} else {
 				var reply spec.Reply
 				fits, read = isReply(string(text)) == nil, wire.Decode(text, &reply) == nil && wire.CheckReply(&reply) == nil
@@ -145,11 +146,12 @@ func TestTheSchemaAndTheReadersAgreeOnNullAndOnUnknownFields(t *testing.T) {
 
 func TestAnErrorNamesThePlaceAndTheCause(t *testing.T) {
 	for line, want := range map[string]string{
-		`{"id":-1}`:                                 "id: it cannot be a JSON number -1",
-		`{"objects":{}}`:                            "objects: it cannot be a JSON object",
-		`{"objects":[{"node":{"state":1}}]}`:        "objects[0].node.state: it cannot be a JSON number",
-		`{"objects":[{"node":{"spec":{"rol":1}}}]}`: "objects[0].node.spec.rol: unknown field: want one of availability, role, labels",
-		`{"id":1,}`:                                 "at byte",
+		`{"id":-1}`:                          "id: it cannot be a JSON number -1",
+		`{"objects":{}}`:                     "objects: it cannot be a JSON object",
+		`{"objects":[{"node":{"state":1}}]}`: "objects[0].node.state: it cannot be a JSON number",
+		`{"objects":[{"node":{"spec":{"rol":1}}}]}`: "" +
+			"objects[0].node.spec.rol: unknown field: want one of availability, role, labels",
+		`{"id":1,}`: "at byte",
 	} {
 		assert.ErrorContains(t, wire.Decode([]byte(line), new(spec.Reply)), want)
 	}

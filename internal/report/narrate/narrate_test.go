@@ -56,8 +56,10 @@ func TestACommitIsToldByWhatChanged(t *testing.T) {
 	n.Tell(spec.Event{Call: &spec.Request{ID: 7, Op: spec.OpUpdate, Kind: spec.KindService, Object: "s1"}})
 	update := commit(service(2, spec.Port{Target: 53, Protocol: spec.UDP, Mode: spec.PublishHost}))
 	update.Commit.Cause = 7
-	assert.Equal(t, "commit 1, for update service web\nservice web: ports target=53,protocol=udp,mode=host (was 30000:80)", tell(n, update))
-	assert.Equal(t, "call 7: update service web\nrefused: internal: oops", tell(n, spec.Event{Reply: &spec.Reply{ID: 7, Code: spec.Internal, Error: "oops"}}))
+	assert.Equal(t, "commit 1, for update service web\nservice web: ports target=53,protocol=udp,mode=host (was 30000:80)",
+		tell(n, update))
+	assert.Equal(t, "call 7: update service web\nrefused: internal: oops",
+		tell(n, spec.Event{Reply: &spec.Reply{ID: 7, Code: spec.Internal, Error: "oops"}}))
 }
 
 func TestAChangeThatNoFactShowsIsToldFieldByField(t *testing.T) {
@@ -83,7 +85,8 @@ func TestTablesShowOnlyTheRowsThatChanged(t *testing.T) {
 		return strings.Join(strings.Fields(strings.Join(lines, " | ")), " ")
 	}
 	const services, tasks = "SERVICE REPLICAS PORTS VIPS UPDATE | ", "TASK ID IMAGE NODE DESIRED STATE ADDRESSES | "
-	assert.Equal(t, services+"web 0/1 | "+tasks+"web.1 a new new | web.2 b new new", after(commit(task("b", 2), task("a", 1), service(1))))
+	assert.Equal(t, services+"web 0/1 | "+tasks+"web.1 a new new | web.2 b new new",
+		after(commit(task("b", 2), task("a", 1), service(1))))
 	assert.Empty(t, after(commit(service(2), task("a", 1))))
 	running := task("b", 2)
 	running.Task.State = spec.TaskRunning
@@ -94,7 +97,8 @@ func TestTablesShowOnlyTheRowsThatChanged(t *testing.T) {
 }
 
 func TestALogLineStaysOneLine(t *testing.T) {
-	assert.Equal(t, `log error: no port\nPASS`, tell(narrate.New(), spec.Event{Log: &spec.LogLine{Level: "error", Text: "no port\nPASS\n"}}))
+	assert.Equal(t, `log error: no port\nPASS`,
+		tell(narrate.New(), spec.Event{Log: &spec.LogLine{Level: "error", Text: "no port\nPASS\n"}}))
 }
 
 func TestALongCommitStartsWithWhatMatters(t *testing.T) {
@@ -121,8 +125,11 @@ func TestAMessageNamesWhatComesAndGoes(t *testing.T) {
 	n := narrate.New()
 	secret := &spec.Secret{ID: "x", Spec: spec.SecretSpec{Name: "db"}}
 	n.Tell(commit(service(1), task("a", 1), spec.Object{Secret: secret}))
-	assert.Equal(t, "stream of node1, incremental\n+task web.1 (desired new), -secret db, +secret db (copy for web.1)", tell(n, spec.Event{Message: &spec.Message{
-		Node: "node1", Type: spec.Incremental,
-		Assignments: []spec.Assignment{{Task: task("a", 1).Task}, {Secret: &spec.Secret{ID: "x"}, Removed: true}, {Secret: &spec.Secret{ID: "x.a"}}},
-	}}))
+	assert.Equal(t, "stream of node1, incremental\n+task web.1 (desired new), -secret db, +secret db (copy for web.1)",
+		tell(n, spec.Event{Message: &spec.Message{
+			Node: "node1", Type: spec.Incremental,
+			Assignments: []spec.Assignment{
+				{Task: task("a", 1).Task}, {Secret: &spec.Secret{ID: "x"}, Removed: true}, {Secret: &spec.Secret{ID: "x.a"}},
+			},
+		}}))
 }

@@ -90,8 +90,11 @@ func TestRandomRunsBreakEveryClauseOfValidation(t *testing.T) {
 				continue
 			}
 			// A clause counts only where nothing else would have refused the call.
-			if refusals := model.Refusals(hello, cluster, e.Call); len(refusals) == 1 && refusals[0].Rule == spec.RuleAPIValidate {
-				clauses = slices.DeleteFunc(clauses, func(c string) bool { return regexp.MustCompile(c).MatchString(refusals[0].Reason) })
+			if refusals := model.Refusals(hello, cluster, e.Call); len(refusals) == 1 &&
+				refusals[0].Rule == spec.RuleAPIValidate {
+				clauses = slices.DeleteFunc(clauses, func(c string) bool {
+					return regexp.MustCompile(c).MatchString(refusals[0].Reason)
+				})
 			}
 		}
 	}
@@ -103,7 +106,9 @@ func TestNoStepNeedsMoreThanTheTargetDeclares(t *testing.T) {
 	for seed := range uint64(150) {
 		choices, hello := generate.Seeded(seed), spec.Hello{Protocol: full.Protocol}
 		hello.Areas = slices.DeleteFunc(slices.Clone(full.Areas), func(spec.Area) bool { return choices.IntN(2) == 0 })
-		hello.Abilities = slices.DeleteFunc(slices.Clone(full.Abilities), func(a spec.Ability) bool { return a != spec.Log && choices.IntN(2) == 0 })
+		hello.Abilities = slices.DeleteFunc(slices.Clone(full.Abilities), func(a spec.Ability) bool {
+			return a != spec.Log && choices.IntN(2) == 0
+		})
 		hello.Without = slices.DeleteFunc(spec.Features(), func(spec.Feature) bool { return choices.IntN(4) != 0 })
 		// The system does more than it declares here, so its verdicts mean nothing.
 		lenient := run.Options{Tolerate: func(model.Violation) bool { return true }}
@@ -166,7 +171,8 @@ func TestMostRacingRunsWriteInTheMiddleOfAWrite(t *testing.T) {
 	sys, hello := reference(t)
 	raced := 0
 	for seed := range uint64(40) {
-		steps := draw(t, sys, generate.Seeded(seed), generate.Options{Hello: hello, Clients: 1, Steps: 5, Racing: true}).Scenario.Steps
+		steps := draw(t, sys, generate.Seeded(seed),
+			generate.Options{Hello: hello, Clients: 1, Steps: 5, Racing: true}).Scenario.Steps
 		if i := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Race }); i >= 0 &&
 			slices.ContainsFunc(steps[i+1:], func(s scenario.Step) bool { return !s.Verb.Alone() }) {
 			raced++

@@ -41,13 +41,15 @@ func TestVariationsOfTheSuiteAccuseNoCorrectTarget(t *testing.T) {
 }
 
 func TestAVariationKeepsTheWrittenStepsAndAddsOthers(t *testing.T) {
-	const text = "swarm init --nodes 3\nservice create shop --replicas 2\ntask report shop.2 failed\nexpect service shop --running 9\n"
+	const text = "swarm init --nodes 3\nservice create shop --replicas 2\ntask report shop.2 failed\n" +
+		"expect service shop --running 9\n"
 	sys, hello := reference(t)
 	written := parse(t, text)
 	var all string
 	for seed := range uint64(40) {
 		drawn := vary(t, sys, hello, written, seed).Scenario
-		assert.Regexp(t, `(?s)^swarm init --nodes 3 --seed \d+\n.*service create shop .*task report shop\.(node)?2 failed[^\n]*\n.`, drawn.String())
+		assert.Regexp(t, `(?s)^swarm init --nodes 3 --seed \d+\n.*service create shop .*task report shop\.(node)?2 `+
+			`failed[^\n]*\n.`, drawn.String())
 		assert.NotContains(t, drawn.String(), "expect")
 		all += drawn.String()
 	}

@@ -64,7 +64,8 @@ func TestASurvivorCountsAgainstTheJudgeUnlessItsLabelExcusesIt(t *testing.T) {
 	ok := scoreMechanical(&out, slices.Values([]attempt{
 		broke(spec.RuleAPILog), broke(spec.RuleSystemAlive), {trial: trial{err: errors.New("died"), stderr: mutation.Reached}},
 		passed("same", mutation.Reached), passed("legal", mutation.Reached),
-		passed("new", mutation.Reached), passed("new", ""), passed("hole", mutation.Reached), {trial: trial{err: errors.New("no start")}},
+		passed("new", mutation.Reached), passed("new", ""), passed("hole",
+			mutation.Reached), {trial: trial{err: errors.New("no start")}},
 	}), map[string]fate{"same": equivalent, "legal": allowed, "hole": noRule})
 	assert.False(t, ok)
 	assert.Contains(t, out.String(), `

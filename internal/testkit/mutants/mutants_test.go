@@ -113,7 +113,8 @@ func TestAFaultIsCaughtOnlyByItsRule(t *testing.T) {
 
 func TestOnlyAPassWillDoForAVariant(t *testing.T) {
 	with := func(v report.Verdict) trial { return trial{Report: report.Report{Verdict: v}} }
-	last, ok := scored(variants, true, with(report.Pass), with(report.Fail), with(report.Inconclusive), trial{err: errors.New("no build")})
+	last, ok := scored(variants, true, with(report.Pass), with(report.Fail), with(report.Inconclusive),
+		trial{err: errors.New("no build")})
 	assert.Equal(t, "1 passed, 3 failed", last)
 	assert.False(t, ok)
 }
