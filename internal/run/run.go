@@ -28,6 +28,8 @@ type Options struct {
 	Violated func(Violation)
 	// Verbose asks the system for its own log lines, which become events.
 	Verbose bool
+	// Unprobed ends a run once it has converged, without the probes for leaks.
+	Unprobed bool
 	// Endless is for a run of any length. It goes on past every violation, and
 	// keeps no events, steps or violations: Record and Violated get them.
 	Endless bool
@@ -223,7 +225,10 @@ func (r *Run) report(index int, step scenario.Step, outcome Outcome) {
 func (r *Run) Finish() (Result, error) {
 	r.step = len(r.scenario.Steps)
 	closing := !r.over()
-	if closing {
+	switch {
+	case closing && r.opts.Unprobed:
+		r.converge()
+	case closing:
 		r.probe()
 	}
 	r.close()

@@ -122,6 +122,8 @@ type Watch struct {
 	Enough func(run.Progress) bool
 	// logs asks for the system's own log lines.
 	logs bool
+	// unprobed leaves out the probes that close a run.
+	unprobed bool
 	// keep says that the run could not be made again if the process died.
 	keep bool
 }
@@ -147,7 +149,7 @@ func (b *Build) Play(ctx context.Context, s scenario.Scenario, how Watch) (*Outc
 	return b.perform(ctx, cmp.Or(s.Name, "a replay"), how.keep, func(opts run.Options) (run.Result, error) {
 		steps, stop := context.WithCancel(ctx)
 		defer stop()
-		opts.Verbose, opts.Observe = how.logs, how.Show
+		opts.Verbose, opts.Unprobed, opts.Observe = how.logs, how.unprobed, how.Show
 		if how.Enough != nil {
 			opts.Observe = func(p run.Progress) {
 				// A crash is judged only as the run ends by itself.

@@ -64,6 +64,8 @@ type Violation struct {
 	// Expected marks a scenario's own expectation that was not met.
 	Expected bool
 
+	// probed marks one that came after a probe for leaks.
+	probed bool
 	// nth is its place among the run's violations with that symptom, from 1.
 	nth int
 	// events counts those that it took.
@@ -77,6 +79,7 @@ func (o *Outcome) take(result run.Result, hang bool) {
 	o.exercised, o.excused = result.Exercised, result.Excused
 	o.nudges = nudgesIn(result.Events)
 	steps := o.Scenario.Steps
+	firstProbe := slices.IndexFunc(result.Events, func(e spec.Event) bool { return e.Barrier == spec.Probing })
 	told, counts := map[[2]string]bool{}, map[Symptom]int{}
 	for _, found := range result.Violations {
 		key := [2]string{string(found.Rule), found.Detail}
@@ -87,6 +90,7 @@ func (o *Outcome) take(result run.Result, hang bool) {
 		v := Violation{
 			Violation: found.Violation, Expected: found.Unmet,
 			Steps: min(found.Step+1, len(steps)), events: found.Event + 1,
+			probed: 0 <= firstProbe && firstProbe <= found.Event,
 		}
 		closing := found.Step >= len(steps)
 		v.Late = closing || v.Rule == spec.RuleAPILinearizable || v.Steps > 0 && steps[v.Steps-1].Verb.Alone()

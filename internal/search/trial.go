@@ -92,7 +92,7 @@ func (t *Trial) Play(b *Build, s scenario.Scenario, how Watch) *Outcome {
 // than a few steps do, unless the violation needed them. With no build to compare,
 // it also ends a run that has shown the violation.
 func (t *Trial) Briefly(s scenario.Scenario) Watch {
-	return Watch{Enough: func(p run.Progress) bool {
+	return Watch{unprobed: !t.Latest.probed, Enough: func(p run.Progress) bool {
 		shown := slices.ContainsFunc(p.Violations, func(v run.Violation) bool { return symptomOf(v, false) == t.Symptom })
 		return shown && len(t.builds) == 1 || !t.Latest.Late && p.Index == len(s.Steps)-1 && !p.Step.Race
 	}}
