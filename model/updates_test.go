@@ -363,6 +363,17 @@ var updateClauses = clauses{
 			h.changeLeader()
 			h.rollBack("web")
 		}},
+		{"a rollback does not end as an update", func(h *history) {
+			h.failsAfter(0, rollsBack)
+			h.rollBack("web")
+			h.status("web", pick(h, spec.UpdateCompleted, spec.RollbackCompleted))
+		}},
+		{"an update does not end as a rollback", func(h *history) {
+			if h.failsAfter(0, pick(h, spec.UpdateConfig{}, rollsBack)); !h.errs() {
+				h.rollBack("web")
+			}
+			h.status("web", pick(h, spec.RollbackPaused, spec.RollbackCompleted))
+		}},
 		{"a failing rollback is paused, never rolled back", func(h *history) {
 			h.failsAfter(0, rollsBack)
 			h.update("web", image("v3"), rollbackConfig(rollsBack))

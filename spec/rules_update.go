@@ -124,7 +124,8 @@ var updateRules = []Rule{
 		NeedsFeatures: []Feature{FeatureRollback},
 		Text: "Automatic rollback restores the previous spec, leaves none as previous and sets " +
 			"rollback-started. A failing rollback follows the restored spec's rollback settings, " +
-			"where rollback means pause: it is never rolled back.",
+			"where rollback means pause: it is never rolled back. A rollback, and only a rollback, " +
+			"ends as rollback-paused or rollback-completed.",
 		Open:   "That a failing rollback does pause is left to update.failure-action.",
 		Source: "SwarmKit's design/orchestrators.md, on the update supervisor. Its types.proto: UpdateConfig.",
 		Exemptions: []Exemption{

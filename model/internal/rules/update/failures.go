@@ -22,6 +22,7 @@ var failureRules = []Row[facts]{
 	Rule(spec.RuleUpdateFailureAction, lastRollouts, actionIsTaken, Past),
 	Rule(spec.RuleUpdateRollback, statusChanges, rollbackRestoresPreviousSpec, Past),
 	Rule(spec.RuleUpdateRollback, statusChanges, rollbackFollowsItsSettings, Past),
+	Rule(spec.RuleUpdateRollback, statusChanges, endsAsItBegan, Past),
 	Rule(spec.RuleUpdateRefill, slottedServices, updateRefill, Past),
 }
 
@@ -139,6 +140,22 @@ func rollbackFollowsItsSettings(f facts, c statusChange) Result {
 		return Broken("paused", "the rollback of service %s paused, though its failure action is continue", s.Spec.Name).
 			About(ServiceRef(s.ID))
 	}
+}
+
+// The status tells a rollback from an update to the end. Tools read "completed" as
+// a deploy that worked.
+func endsAsItBegan(_ facts, c statusChange) Result {
+	rollsBack := func(s *spec.Service) bool {
+		return s.Update == spec.RollbackStarted || s.Update == spec.RollbackPaused || s.Update == spec.RollbackCompleted
+	}
+	switch {
+	case !InProgress(c.Old) || InProgress(c.New), !rollsBack(c.Old) && !rollsBack(c.New):
+		return None
+	case rollsBack(c.Old) == rollsBack(c.New):
+		return Held
+	}
+	return Broken("wrong-ending", "service %s went from %s to %s", c.New.Spec.Name, c.Old.Update, c.New.Update).
+		About(ServiceRef(c.New.ID))
 }
 
 // A rollback that has completed has refilled the slots that the failed spec's
