@@ -63,6 +63,20 @@ var spreadClauses = clauses{
 			h.run("web.2'", "n1")
 			h.settle()
 		}},
+		{"a later task with a volume had no choice", func(h *history) {
+			h.join("n1", "n2")
+			h.disk("data", spec.SingleNode)
+			h.settle()
+			h.create("web", replicas(1))
+			h.place("web.1", "n1", running)
+			if !h.excused() {
+				h.update("web", replicas(2))
+				h.place("web.2", "n1", running)
+			}
+			h.update("web", mounting("data", false), replicas(3))
+			h.assignWith("web.3", "n1", "data")
+			h.settle()
+		}},
 		{"its task may have ended after the choice", func(h *history) {
 			h.deploy("n1 n2")
 			h.update("web", replicas(3))

@@ -92,6 +92,8 @@ var tasksRules = []Rule{
 			olderState,
 			{"rival-fails", "A task of the service has failed on the other node within five minutes, so a " +
 				"scheduler may avoid it."},
+			{"tied-to-volume", "The surplus is of tasks that came to the node later and mount a volume, which may " +
+				"have left them no other node."},
 		},
 	},
 	{

@@ -21,10 +21,11 @@ type chosenNode struct {
 	// choice is the last of them.
 	*choice
 	share
-	// mixed says that they asked for different things, or that a task with a
-	// volume came to the node after them. Its count then says nothing of the choice.
+	// mixed says that they asked for different things.
 	mixed bool
-	why   *waits.Explainer
+	// tied counts the tasks with volumes that came to the node after them.
+	tied int
+	why  *waits.Explainer
 }
 
 // chosenNodes leaves out tasks with volumes, whose nodes the volumes decide.
@@ -37,18 +38,17 @@ var chosenNodes = At(spec.OnSettled, func(f facts) (chosen []chosenNode) {
 		node    spec.NodeID
 	}
 	why, seen := waits.New(&f.Evidence), map[key]int{}
-	// A later task with a volume adds to the node's count, but had no choice.
-	forced := map[key]bool{}
+	tied := map[key]int{}
 	for c := f.shares.choices; c != nil; c = c.earlier {
 		t := c.task
 		if i, again := seen[key{t.Service, t.Node}]; again {
 			last := chosen[i].task
 			chosen[i].mixed = chosen[i].mixed || !SameDemand(last, t)
 		} else if len(t.Spec.Mounts) > 0 {
-			forced[key{t.Service, t.Node}] = true
+			tied[key{t.Service, t.Node}]++
 		} else if f.Services.Has(t.Service) && f.Nodes.Has(t.Node) {
 			seen[key{t.Service, t.Node}] = len(chosen)
-			chosen = append(chosen, chosenNode{c, f.shares.of(t.Service, t.Node), forced[key{t.Service, t.Node}], why})
+			chosen = append(chosen, chosenNode{c, f.shares.of(t.Service, t.Node), false, tied[key{t.Service, t.Node}], why})
 		}
 	}
 	return chosen
@@ -88,6 +88,8 @@ func tasksSpread(f facts, c chosenNode) Result {
 		switch most := rival.holding + rival.leftAfter(f.Rest.Tick) + f.shares.dropped.Get(t.Service); {
 		case most+1 >= c.staying || c.mixed:
 			return Excused("older-state")
+		case most+1 >= c.staying-c.tied:
+			return Excused("tied-to-volume")
 		case rival.failedSince(f.Rest.Began - failureWindow - Slack):
 			return Excused("rival-fails")
 		}
