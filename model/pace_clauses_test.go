@@ -119,6 +119,14 @@ var paceClauses = clauses{
 			}
 			h.begin("web.2")
 		}},
+		{"nor does the last move of an update that the same spec has overtaken", func(h *history) {
+			h.roll("n1 n1")
+			if h.update("web"); !h.excused() {
+				h.settle()
+			}
+			h.begin("web.1")
+			h.begin("web.2")
+		}},
 		{"a new leader has all its lanes", func(h *history) {
 			h.roll("n1 n1")
 			if h.begin("web.1"); !h.errs() {

@@ -15,6 +15,9 @@ type ServicePast struct {
 	// Written is when a call last wrote it, or it rolled back. Touched is when
 	// anything last wrote it.
 	Written, Touched Tick
+	// Overtaken is when its spec was last written again, unchanged, while an updater
+	// may have been at work. That updater may go on until the next rest.
+	Overtaken Tick
 	// Legacy has every entry that its legacy network list has had.
 	Legacy []spec.NetworkRef
 	// Served is false from a change of spec to the next change of endpoint.
@@ -61,6 +64,9 @@ func (e *Evidence) noteStatus(p *ServicePast, c *Commit, s ServiceChange) {
 	switch {
 	case c.Writes(s.New) || c.Cause == nil && RolledBack(s.Old, s.New):
 		turns := InProgress(s.Old) && RolloutConfig(s.Old) != RolloutConfig(s.New)
+		if !e.SpecChanged(s.Old, s.New) && (InProgress(s.Old) || p.Written > e.Rest.Tick) {
+			p.Overtaken = e.Tick
+		}
 		p.Written, p.SettingsUnsure = e.Tick, p.SettingsUnsure || turns
 	case s.Old.Update != s.New.Update:
 		older, then := len(e.OlderSpecs(s.New.ID)), e.Rest.Service(s.New.ID)

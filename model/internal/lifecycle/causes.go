@@ -180,7 +180,7 @@ func (f *Facts) updatesTo(s *spec.Service, hasReason func(*spec.ServiceSpec) boo
 		return 0
 	}
 	present := hasReason(&s.Spec)
-	older := slices.ContainsFunc(f.OlderSpecs(s.ID), hasReason) || present && past.SettingsUnsure
+	older := slices.ContainsFunc(f.OlderSpecs(s.ID), hasReason) || present && (past.SettingsUnsure || past.Overtaken > f.Rest.Tick)
 	return when(present, Update) | when(older, OlderUpdate)
 }
 
