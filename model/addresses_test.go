@@ -393,7 +393,7 @@ var addrClauses = clauses{
 			h.accept(newNetwork("back", "0.0.0.0/25"))
 			h.converge()
 		}},
-		clause{"a network may wait for a task that still has an address in its subnet", func(h *history) {
+		clause{"a network may wait for any part of a removed one on which a task still has an address", func(h *history) {
 			h.join("n1")
 			h.front(replicas(1))
 			h.run("web.1", "n1", "front=10.1.0.3")
@@ -401,7 +401,7 @@ var addrClauses = clauses{
 			h.remove("service:web")
 			h.tell("web.1", removed)
 			h.remove("network:front")
-			h.accept(newNetwork("back", pick(h, "10.1.0.4/30", "10.1.0.0/30")))
+			h.accept(newNetwork("back", pick(h, "10.1.0.8/30", "10.1.0.4/30")))
 			h.converge()
 		}},
 	),

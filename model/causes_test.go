@@ -262,6 +262,11 @@ var deadlineClauses = clauses{
 			h.wait(3 * time.Second)
 			h.settle()
 		}},
+		{"a slot whose new task failed is tried again after the monitor period", late(func(h *history) {
+			h.roll("n1", failing(spec.UpdateConfig{Order: spec.StartFirst, FailureAction: spec.FailureContinue}))
+			h.place("web.1'", "n1", running)
+			h.end("web.1'", failed)
+		}, 5*time.Second+react, func(h *history) { h.make("web.1''", running) })},
 		{"an update completes after its monitor period", late(func(h *history) {
 			h.roll("n1")
 			h.replace("web.1")

@@ -163,8 +163,8 @@ var addrRules = []Rule{
 			"the model can name: a full pool, a taken port, subnet or requested address, an invalid " +
 			"port, a missing or blocked network, a blocked service. That holds after a failed commit, " +
 			"and after something was freed, too.",
-		Open: "An unusable gateway, a range with no room for one, a full dynamic range, and an address " +
-			"that a task still has from a removed network block, too.",
+		Open: "An unusable gateway, a range with no room for one, a full dynamic range, and the subnets " +
+			"of a removed network on which a task still has an address block, too.",
 		Source: "Only SwarmKit's behaviour: its allocator, which retries what it could not allocate. It is " +
 			"plainly needed, or a service never starts.",
 		Exemptions: []Exemption{

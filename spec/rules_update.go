@@ -90,7 +90,8 @@ var updateRules = []Rule{
 		Text: "An update with a free lane begins on the next slot once its delay is over. After its last task runs, it " +
 			"completes within the delay and the monitor period, or within twice the delay and a second if that is " +
 			"longer.",
-		Open: "A write may come two seconds after it is due, or as long after as the target declares.",
+		Open: "A write may come two seconds after it is due, or as long after as the target declares. A second try of a " +
+			"slot whose new task failed may take as long as completing would.",
 		Source: "Docker's docs: docker service create, --update-delay and --update-monitor. The time to complete is only " +
 			"SwarmKit's behaviour: its updater.",
 	},

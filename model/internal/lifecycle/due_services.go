@@ -74,7 +74,7 @@ func (l Ledger) OfUpdate(s *spec.Service) []Owed {
 	if !HasSlots(&s.Spec) || Paused(s) || !l.Hello.Covers(spec.AreaUpdate) || l.PastOf(s.ID).SettingsUnsure {
 		return nil
 	}
-	var left, underWay uint64
+	var left, tried, underWay uint64
 	for slot, ids := range l.Slots.Get(s.ID).All {
 		switch tasks := l.Resolve(ids); {
 		case isUnderWay(tasks):
@@ -82,12 +82,16 @@ func (l Ledger) OfUpdate(s *spec.Service) []Owed {
 		case slot.Node != "" && !Takes(l.Node(slot.Node), &s.Spec.Task):
 		case slices.ContainsFunc(tasks, func(t *spec.Task) bool { return Live(t) && l.AgeOf(t, &s.Spec) == evidence.Outdated }):
 			left++
+			if end := l.EndingIn(s.ID, slot); end != nil && l.AgeOf(end.Task, &s.Spec) != evidence.Outdated {
+				tried++
+			}
 		}
 	}
 	config := RolloutConfig(s)
 	next := Owed{Object: ServiceRef(s.ID), Duty: ToUpdate, Within: config.Delay}
-	if s.Spec.Mode == spec.Global || !InProgress(s) {
-		// The slot may have fallen due while an earlier updater was watching its last task.
+	if s.Spec.Mode == spec.Global || !InProgress(s) || tried == left {
+		// The slot may have fallen due while an earlier updater was watching its last
+		// task. Nor need a slot whose new task failed be tried again at once.
 		next.Within = l.Watch(config)
 	}
 	switch {

@@ -36,6 +36,8 @@ type Store struct {
 	names   tree.Map[string, spec.ID]
 	// departed has the names of removed services whose tasks linger.
 	departed tree.Map[spec.ID, string]
+	// Retired has the subnets of removed networks.
+	Retired tree.Map[spec.NetworkID, []spec.Subnet]
 }
 
 // Edit is one object before and after a commit. A side on which the object
@@ -80,6 +82,9 @@ func (s *Store) Write(e Edit) {
 	case spec.KindNetwork:
 		s.Networks = s.Networks.WithIf(keep, spec.NetworkID(id), e.New.Network)
 		s.indexIngress(spec.NetworkID(id), e.New.Network)
+		if !keep && !e.Created() {
+			s.Retired = s.Retired.With(spec.NetworkID(id), e.Old.Network.Subnets)
+		}
 	case spec.KindTask:
 		s.Tasks = s.Tasks.WithIf(keep, spec.TaskID(id), e.New.Task)
 		s.indexTask(e.Old.Task, e.New.Task)

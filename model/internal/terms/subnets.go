@@ -143,7 +143,7 @@ func SubnetBlocker(c *store.Store, self spec.NetworkID, n *spec.NetworkSpec) str
 			}
 		}
 		for _, l := range Leftovers(c) {
-			if s.Prefix.Contains(l.Address) {
+			if slices.ContainsFunc(l.mayHold(c), s.Prefix.Overlaps) {
 				return fmt.Sprintf("%s still has %s, on a network that was removed", c.Describe(l.Ref), l.Address)
 			}
 		}
@@ -155,6 +155,16 @@ func SubnetBlocker(c *store.Store, self spec.NetworkID, n *spec.NetworkSpec) str
 type Leftover struct {
 	store.Lease
 	store.Holder
+}
+
+// mayHold lists what a system may keep from other networks for the task's sake:
+// the address, or the whole of the network that it is from.
+func (l Leftover) mayHold(c *store.Store) []netip.Prefix {
+	held := []netip.Prefix{netip.PrefixFrom(l.Address, l.Address.BitLen())}
+	for _, s := range c.Retired.Get(l.Network) {
+		held = append(held, s.Prefix)
+	}
+	return held
 }
 
 // Leftovers lists the addresses that tasks still hold on removed networks.
@@ -188,7 +198,7 @@ func PoolHasRoom(c *store.Store, pool netip.Prefix, bits, blocks int) bool {
 		taken = append(taken, claimedPrefixes(n)...)
 	}
 	for _, l := range Leftovers(c) {
-		taken = append(taken, netip.PrefixFrom(l.Address, l.Address.BitLen()))
+		taken = append(taken, l.mayHold(c)...)
 	}
 	for a := pool.Masked().Addr(); pool.Contains(a) && bits >= pool.Bits(); {
 		block := netip.PrefixFrom(a, bits)
