@@ -87,7 +87,7 @@ func (s *Survey) sample(sampler *generate.Sampler) {
 		return func(args scenario.Args) []scenario.Step { return []scenario.Step{step(verb, service, args...)} }
 	}
 	places := map[string]int{}
-	for _, flag := range distinct(words{}, slices.Concat(sampler.Machines()...), joinWith) {
+	for _, flag := range distinct(words{}.learn, slices.Concat(sampler.Machines()...), joinWith) {
 		option := about(joinWith(flag)).option
 		if _, known := places[option]; !known {
 			places[option], s.machines = len(s.machines), append(s.machines, nil)
@@ -96,22 +96,30 @@ func (s *Survey) sample(sampler *generate.Sampler) {
 	}
 	seen := words{}
 	for _, mode := range modes {
-		inMode := words{}
-		for _, flags := range distinct(inMode, sampler.Parts(mode), flagsOf(scenario.ServiceCreate)) {
-			sub := about(flagsOf(scenario.ServiceCreate)(flags))
-			sub.flags = flags
+		inMode, pairs := words{}, words{}
+		parts, create := sampler.Parts(mode), flagsOf(scenario.ServiceCreate)
+		add := func(flags scenario.Args, recombined bool) {
+			sub := about(create(flags))
+			sub.flags, sub.recombined = flags, recombined
 			s.add(sub, mode)
+		}
+		for _, flags := range distinct(inMode.learn, parts, create) {
+			pairs.learnPairs(create(flags))
+			add(flags, false)
+		}
+		for _, flags := range distinct(pairs.learnPairs, parts, create) {
+			add(flags, true)
 		}
 		for word := range inMode {
 			seen[word] = true
 		}
 	}
-	for _, settings := range distinct(seen, sampler.Settings(), flagsOf(scenario.SwarmInit)) {
+	for _, settings := range distinct(seen.learn, sampler.Settings(), flagsOf(scenario.SwarmInit)) {
 		sub := about(flagsOf(scenario.SwarmInit)(settings))
 		sub.settings, sub.flags = settings, s.rich
 		s.add(sub, modes...)
 	}
-	for _, steps := range distinct(seen, sampler.Moves(), func(steps []scenario.Step) []scenario.Step { return steps }) {
+	for _, steps := range distinct(seen.learn, sampler.Moves(), func(steps []scenario.Step) []scenario.Step { return steps }) {
 		s.addMove(steps)
 	}
 }
@@ -211,9 +219,25 @@ func (w words) learn(steps []scenario.Step) bool {
 	return len(w) > before
 }
 
-// distinct keeps the shortest samples that have between them every word that is
-// not yet seen.
-func distinct[T any](seen words, samples []T, steps func(T) []scenario.Step) (kept []T) {
+// learnPairs does the same for any two words of one flag. A constraint, say, can be
+// wrong for one kind of value under one operator alone.
+func (w words) learnPairs(steps []scenario.Step) bool {
+	before := len(w)
+	for _, s := range steps {
+		for _, flag := range s.Flags() {
+			pieces := token.FindAllString(flag.Value, -1)
+			for i, piece := range pieces {
+				for _, earlier := range pieces[:i] {
+					w[word{flag.Name, earlier + " " + piece}] = true
+				}
+			}
+		}
+	}
+	return len(w) > before
+}
+
+// distinct keeps the shortest samples that have between them all that is new to learn.
+func distinct[T any](learn func([]scenario.Step) bool, samples []T, steps func(T) []scenario.Step) (kept []T) {
 	var texts []string
 	byText := map[string]T{}
 	for _, sample := range samples {
@@ -224,7 +248,7 @@ func distinct[T any](seen words, samples []T, steps func(T) []scenario.Step) (ke
 	}
 	slices.SortStableFunc(texts, func(a, b string) int { return len(a) - len(b) })
 	for _, t := range texts {
-		if seen.learn(steps(byText[t])) {
+		if learn(steps(byText[t])) {
 			kept = append(kept, byText[t])
 		}
 	}

@@ -28,6 +28,8 @@ type subject struct {
 	flags         scenario.Args
 	// object is the kind of object that it is a value of, if not a service.
 	object spec.Kind
+	// recombined marks a value whose words each have a subject already.
+	recombined bool
 }
 
 // Case is one small scenario.
@@ -127,13 +129,16 @@ func step(verb scenario.Verb, name string, args ...scenario.Arg) scenario.Step {
 // before any has two, so that any first part of the list is a fair sample. The
 // list is empty unless a run has taken all the survey's steps.
 func (s *Survey) Cases() (all []Case) {
-	var names []string
+	var names, recombined []string
 	byName := map[string][]Case{}
 	offers := s.rememberingOffers()
 	for _, sub := range s.subjects {
-		if byName[sub.name] == nil {
-			names = append(names, sub.name)
-			byName[sub.name] = []Case{}
+		switch {
+		case byName[sub.name] != nil:
+		case sub.recombined:
+			recombined, byName[sub.name] = append(recombined, sub.name), []Case{}
+		default:
+			names, byName[sub.name] = append(names, sub.name), []Case{}
 		}
 		for _, e := range slices.Concat(events, s.objectEvents[sub.object]) {
 			c := Case{subject: sub, event: e, survey: s}
@@ -144,6 +149,8 @@ func (s *Survey) Cases() (all []Case) {
 	}
 	random := rand.New(rand.NewPCG(s.seed, 0))
 	shuffle(random, names)
+	shuffle(random, recombined)
+	names = append(names, recombined...)
 	for _, name := range names {
 		shuffle(random, byName[name])
 	}

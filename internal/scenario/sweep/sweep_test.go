@@ -1,6 +1,7 @@
 package sweep_test
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -59,6 +60,19 @@ func TestEachValueMeetsEachModeAndEvent(t *testing.T) {
 		delete(subjects, c.Factors()[sweep.Value])
 	}
 	assert.Empty(t, subjects, "each subject has one case before any has two")
+}
+
+func TestEachKindOfConstraintMeetsEachOperator(t *testing.T) {
+	all, _ := whole(t)
+	var values strings.Builder
+	for _, c := range all[:2000] {
+		values.WriteString(strings.ReplaceAll(c.Factors()[sweep.Value], " ", "") + "\n")
+	}
+	for _, operator := range []string{"==", "!="} {
+		for _, constraint := range []string{"node.role%smanager", "node.hostname%snode1", "node.ip%s172.16.0.0/31"} {
+			assert.Contains(t, values.String(), fmt.Sprintf(constraint, operator))
+		}
+	}
 }
 
 func TestAnObjectMeetsWhatCanHappenToItsKind(t *testing.T) {
