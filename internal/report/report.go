@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -87,8 +88,10 @@ type Scenario struct {
 	Verdict Verdict       `json:"verdict"`
 	Broke   []spec.RuleID `json:"broke,omitempty"`
 	// Reason says why it was skipped, inconclusive or accepted.
-	Reason string        `json:"reason,omitempty"`
-	Took   time.Duration `json:"-"`
+	Reason string `json:"reason,omitempty"`
+	// Obstacle has the parts of the reason for a skip.
+	Obstacle scenario.Obstacle `json:"-"`
+	Took     time.Duration     `json:"-"`
 }
 
 // New returns a report in which nothing has been judged yet.

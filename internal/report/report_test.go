@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/model"
 	"github.com/swarmspec/swarmspec/spec"
 )
@@ -213,4 +214,16 @@ func TestHostileNamesStayText(t *testing.T) {
 
 func TestANameCannotForgeAVerdict(t *testing.T) {
 	assert.NotRegexp(t, `(?m)^PASS`, text(t, sample("x\nPASS all is well\rPASS")))
+}
+
+func TestScenariosThatAreSkippedForOneReasonShareALine(t *testing.T) {
+	r := New(false)
+	r.Runs = 1
+	for _, step := range []string{"node down a", "node down b"} {
+		obstacle := scenario.Obstacle{Why: "its agents are its own", At: step}
+		r.Scenarios = append(r.Scenarios, Scenario{Verdict: Skipped, Reason: obstacle.String(), Obstacle: obstacle})
+	}
+	var text strings.Builder
+	require.NoError(t, r.WriteText(&text, false))
+	assert.Contains(t, text.String(), "Skipped, since its agents are its own: 2 scenarios\n")
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/swarmspec/swarmspec/internal/protocol/wire"
 	"github.com/swarmspec/swarmspec/internal/report/narrate"
-	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/spec"
 )
 
@@ -102,7 +101,7 @@ func (r *Report) writeSkipped(b *strings.Builder) {
 	for _, s := range r.Scenarios {
 		if s.Verdict == Skipped {
 			// Scenarios that differ only in the step at fault share a line.
-			reason, _, _ := strings.Cut(s.Reason, scenario.AtStep)
+			reason := cmp.Or(s.Obstacle.Why, s.Reason)
 			reasons = append(reasons, reason)
 			scenarios[reason]++
 		}

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	defaultPayloadSize = 24
 	// conflictRetries is how often a lone client tries again when background
 	// work has raised the version that it read.
 	conflictRetries = 3
@@ -125,7 +124,7 @@ func (r *Run) joinOrUpdate(step scenario.Step) Outcome {
 // payload makes up a value that differs from those before it, if it is long
 // enough to.
 func (r *Run) payload(step scenario.Step) spec.Payload {
-	size := int(scenario.Size.Or(step.Args, defaultPayloadSize))
+	size := int(scenario.Size.Or(step.Args, scenario.DefaultSize))
 	pattern := fmt.Appendf(nil, "%d-value-", r.payloads.Add(1))
 	return spec.Payload{Bytes: bytes.Repeat(pattern, size/len(pattern)+1)[:size]}
 }

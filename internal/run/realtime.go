@@ -70,11 +70,11 @@ func (c realClock) promptRetries() bool {
 
 // cannotShow notes what no real cluster can show, however fast it is. That skips
 // a given scenario, and leaves a random run inconclusive.
-func (r *Run) cannotShow(why string) {
-	if r.written {
-		r.beyondReach = cmp.Or(r.beyondReach, why)
+func (r *Run) cannotShow(why, at string) {
+	if obstacle := (scenario.Obstacle{Why: why, At: at}); r.written {
+		r.beyondReach = cmp.Or(r.beyondReach, obstacle)
 	} else {
-		r.inconclusive = why
+		r.inconclusive = obstacle.String()
 	}
 }
 
@@ -83,7 +83,7 @@ func (r *Run) cannotShow(why string) {
 func (r *Run) leaveOut(step scenario.Step) Outcome {
 	outcome := Outcome{Skipped: string(r.unsent)}
 	if r.written {
-		r.unseen = Unseen(outcome.Skipped + scenario.AtStep + step.String())
+		r.unseen, r.unseenAt = Unseen(outcome.Skipped), step.String()
 		r.report(r.step, step, outcome)
 	}
 	r.scenario.Steps, r.unsent = r.scenario.Steps[:r.step], ""
@@ -97,8 +97,8 @@ func (r *Run) leaveOut(step scenario.Step) Outcome {
 func (r *Run) awaitExpected(step scenario.Step) {
 	for looks := 0; r.unexpected(step) != "" && !r.over(); looks++ {
 		if looks == fewestLooks/2 || step.Verb == scenario.ExpectReply {
-			r.cannotShow(fmt.Sprintf("a real swarm's own nodes or pace may explain an expectation that was not met%s%s: but %s",
-				scenario.AtStep, step, r.unexpected(step)))
+			r.cannotShow("a real swarm's own nodes or pace may explain an expectation that was not met",
+				fmt.Sprintf("%s: but %s", step, r.unexpected(step)))
 			return
 		}
 		r.rest(lookGap)
@@ -129,10 +129,10 @@ func (r *Run) awaitConvergence() {
 		allowed = max(allowed, time.Duration(turnsNeeded(cluster))*(min(pause, longestRealPause)+realTurn))
 		switch still := r.commits == before; {
 		case failsForEver(cluster):
-			r.cannotShow("a real swarm never converges while it restarts a failing image without end")
+			r.cannotShow("a real swarm never converges while it restarts a failing image without end", "")
 			return
 		case rejectedForEver(cluster):
-			r.cannotShow("a real swarm never converges while its nodes reject a service's tasks without end")
+			r.cannotShow("a real swarm never converges while its nodes reject a service's tasks without end", "")
 			return
 		case changed-began > allowed+longestRealWait && looks > fewestLooks:
 			r.inconclusive = fmt.Sprintf("the cluster did not surely converge in %v", (r.now - began).Round(time.Second))
@@ -143,7 +143,7 @@ func (r *Run) awaitConvergence() {
 			r.barrier(spec.Converged)
 			return
 		case pause > longestRealPause:
-			r.cannotShow(fmt.Sprintf("no pause of more than %v is waited out on a real swarm", longestRealPause))
+			r.cannotShow(fmt.Sprintf("no pause of more than %v is waited out on a real swarm", longestRealPause), "")
 			return
 		case prompted && asked-changed >= pause+leastGrace+slowness*slowest:
 			r.barrier(spec.Converged)

@@ -51,7 +51,7 @@ type Result struct {
 	// Inconclusive says why the run, if it found nothing, is no pass.
 	Inconclusive string
 	// Skipped says why a real cluster could not be held to all of a given scenario.
-	Skipped string
+	Skipped scenario.Obstacle
 	Crash   *spec.Crash
 	// Order is the verdict on the order of calls, if the run let them overlap.
 	Order *linearizability.Result
@@ -143,7 +143,9 @@ type Run struct {
 	// written says that the steps were given, so that none may be left out.
 	written bool
 	// beyondReach is why a real cluster cannot show what they ask for.
-	beyondReach  string
+	beyondReach scenario.Obstacle
+	// unseenAt is the step that could not be sent, if that has ended the run.
+	unseenAt     string
 	last         Outcome
 	skipped      int
 	inconclusive string
@@ -243,7 +245,7 @@ func (r *Run) Finish() (Result, error) {
 		r.inconclusive = "every step was skipped"
 	}
 	if r.unseen != "" {
-		r.cannotShow(string(r.unseen))
+		r.cannotShow(string(r.unseen), r.unseenAt)
 	}
 	// The steps of a random run, once written down, may read as if it had no manager.
 	if r.hello.Can(spec.Managers) && int(r.scenario.Managers()) != r.managers {
@@ -254,7 +256,7 @@ func (r *Run) Finish() (Result, error) {
 		Exercised: r.judge.Exercised, Excused: r.judge.Excused,
 		Inconclusive: cmp.Or(string(r.unsure), r.inconclusive), Crash: r.crash, Order: order,
 	}
-	if r.beyondReach != "" && len(r.violations) == 0 {
+	if r.beyondReach.Why != "" && len(r.violations) == 0 {
 		result.Skipped, result.Inconclusive = r.beyondReach, ""
 	}
 	return result, r.err

@@ -12,14 +12,22 @@ import (
 
 // What a real cluster cannot be made to do.
 
-// AtStep stands between the reason to skip a scenario and the step that it is about.
-const AtStep = ", at: "
+// Obstacle is Why a scenario is skipped, or the zero value if it is not. At tells of
+// the step that this is about, if there is one.
+type Obstacle struct{ Why, At string }
+
+func (o Obstacle) String() string {
+	if o.At == "" {
+		return o.Why
+	}
+	return o.Why + ", at: " + o.At
+}
 
 // Impossible says why the scenario cannot be run on a live target. It is empty
 // if it can, and for any other target.
-func (s Scenario) Impossible(h spec.Hello) string {
+func (s Scenario) Impossible(h spec.Hello) Obstacle {
 	if h.Live == nil {
-		return ""
+		return Obstacle{}
 	}
 	for _, step := range append([]Step{s.Init()}, s.Steps...) {
 		why := step.obstacle(h.Live)
@@ -30,10 +38,10 @@ func (s Scenario) Impossible(h spec.Hello) string {
 			why = cmp.Or(why, arg.obstacle(step.Verb))
 		}
 		if why != "" {
-			return why + AtStep + step.String()
+			return Obstacle{why, step.String()}
 		}
 	}
-	return ""
+	return Obstacle{}
 }
 
 // SlowsStops reports whether the scenario has tasks stop slowly.

@@ -142,6 +142,9 @@ const (
 	DefaultNodes        = 1
 )
 
+// DefaultSize is that of a secret or config whose step gives none.
+const DefaultSize = 24
+
 // DefaultPool is Swarm's own address pool.
 var DefaultPool = netip.MustParsePrefix("10.0.0.0/8")
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/swarmspec/swarmspec/internal/protocol/history"
+	"github.com/swarmspec/swarmspec/internal/protocol/stdio"
 	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/run"
 	"github.com/swarmspec/swarmspec/internal/scenario"
@@ -62,13 +63,13 @@ func (b *Build) Open(ctx context.Context) error {
 	return b.blame(err)
 }
 
-// blame says which build an error is of. The transport calls each "the target".
+// blame says which build an error is of.
 func (b *Build) blame(err error) error {
 	if err == nil || b.Role == theTarget || errors.Is(err, context.Canceled) {
 		return err
 	}
-	if rest, ok := strings.CutPrefix(err.Error(), theTarget); ok {
-		return errors.New(b.Role + rest)
+	if fault, ok := errors.AsType[stdio.Fault](err); ok {
+		return errors.New(b.Role + " " + fault.Deed())
 	}
 	return fmt.Errorf("%s: %w", b.Role, err)
 }
@@ -143,7 +144,7 @@ func (b *Build) Play(ctx context.Context, s scenario.Scenario, how Watch) (*Outc
 	if err := b.Open(ctx); err != nil {
 		return nil, err
 	}
-	if lacks := b.Lacks(s); lacks != "" {
+	if lacks := b.Lacks(s); lacks.Why != "" {
 		return &Outcome{Skipped: lacks}, nil
 	}
 	return b.perform(ctx, cmp.Or(s.Name, "a replay"), how.keep, func(opts run.Options) (run.Result, error) {
@@ -167,8 +168,9 @@ func (b *Build) Play(ctx context.Context, s scenario.Scenario, how Watch) (*Outc
 }
 
 // Lacks is the first reason why the build cannot run a scenario, if any.
-func (b *Build) Lacks(s scenario.Scenario) string {
-	return b.named(cmp.Or(s.Impossible(b.Hello), report.Lacks(s.Lacks(b.Hello)), report.Without(s.Denied(b.Hello))))
+func (b *Build) Lacks(s scenario.Scenario) scenario.Obstacle {
+	undeclared := cmp.Or(report.Lacks(s.Lacks(b.Hello)), report.Without(s.Denied(b.Hello)))
+	return cmp.Or(s.Impossible(b.Hello), scenario.Obstacle{Why: b.named(undeclared)})
 }
 
 // Skips is the first reason why the build is not judged by a rule, if any.

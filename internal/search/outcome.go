@@ -23,7 +23,8 @@ type Outcome struct {
 	// Violations are in the order of the run, with none that repeats another's words.
 	Violations []Violation
 	// Skipped says why the run was not made, or not to its end, and Doubt why it is no pass.
-	Skipped, Doubt string
+	Skipped scenario.Obstacle
+	Doubt   string
 
 	events             []spec.Event
 	exercised, excused map[spec.RuleID]int
@@ -181,7 +182,7 @@ func (o *Outcome) ForgetHistory() { o.events = nil }
 // the order of calls and, if it was written to make calls overlap, once for
 // that. Its violations always count.
 func (o *Outcome) tally(r *report.Report, steady bool) {
-	if o.Skipped == "" {
+	if o.Skipped.Why == "" {
 		r.Runs++
 	}
 	r.Steps += len(o.Scenario.Steps)
@@ -212,15 +213,15 @@ func (o *Outcome) tally(r *report.Report, steady bool) {
 // Summary is the verdict on a written scenario. Each rule that it broke counts
 // against it, unless accepted gives a reason why not.
 func (o *Outcome) Summary(r *report.Report, accepted func(spec.RuleID) string) report.Scenario {
-	s := report.Scenario{Name: o.Origin, Verdict: report.Pass, Took: o.took}
+	s := report.Scenario{Name: o.Origin, Verdict: report.Pass, Obstacle: o.Skipped, Took: o.took}
 	worsen := func(verdict report.Verdict, reason string) {
 		order := []report.Verdict{report.Pass, report.Skipped, report.Known, report.Warn, report.Inconclusive, report.Fail}
 		if slices.Index(order, verdict) > slices.Index(order, s.Verdict) {
 			s.Verdict, s.Reason = verdict, reason
 		}
 	}
-	if o.Skipped != "" {
-		worsen(report.Skipped, o.Skipped)
+	if o.Skipped.Why != "" {
+		worsen(report.Skipped, o.Skipped.String())
 	}
 	if o.Doubt != "" {
 		worsen(report.Inconclusive, o.Doubt)

@@ -69,7 +69,7 @@ func (l *Ledger) Repeat(ctx context.Context, b *Build, s scenario.Scenario, time
 		follow = show(s)
 	}
 	var steps []run.Progress
-	for ; r.Made < times && err == nil && all.Skipped == ""; r.Made++ {
+	for ; r.Made < times && err == nil && all.Skipped.Why == ""; r.Made++ {
 		how := Watch{Show: follow, logs: true}
 		if times > 1 && len(r.Suspects) > 0 {
 			how = Watch{}
@@ -87,7 +87,7 @@ func (l *Ledger) Repeat(ctx context.Context, b *Build, s scenario.Scenario, time
 	for _, step := range steps {
 		follow(step)
 	}
-	if all.Skipped != "" {
+	if all.Skipped.Why != "" {
 		l.Report.Doubt("%s was skipped, since %s", s.Name, all.Skipped)
 	} else if r.Made < times {
 		all.Doubt = "cut short"

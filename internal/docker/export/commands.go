@@ -11,9 +11,6 @@ import (
 	"github.com/swarmspec/swarmspec/spec"
 )
 
-// defaultSize is that of a secret or config whose step gives none.
-const defaultSize = 24
-
 // name is the step's object as an operand.
 func (s *script) name() string {
 	if s.step.Verb.Kind() == spec.KindNode {
@@ -104,7 +101,7 @@ func (s *script) write() {
 	case scenario.SecretCreate, scenario.ConfigCreate:
 		command = slices.Concat(command, flags, []string{s.name()})
 		if !scenario.Driver.In(step.Args) {
-			command[0] = fmt.Sprintf("yes | head -c %d | docker", scenario.Size.Or(step.Args, defaultSize))
+			command[0] = fmt.Sprintf("yes | head -c %d | docker", scenario.Size.Or(step.Args, scenario.DefaultSize))
 			command = append(command, "-")
 		}
 	case scenario.VolumeCreate:

@@ -2,6 +2,13 @@ package stdio
 
 import "strings"
 
+// Fault is a [CrashError] or a [ProtocolError].
+type Fault interface {
+	error
+	// Deed is the error without its subject, for one who has two targets to tell apart.
+	Deed() string
+}
+
 // CrashError is a target that had spoken the protocol, and then died or hung.
 // It breaks system.alive; a new process may well serve the next run.
 type CrashError struct {
@@ -14,7 +21,8 @@ type CrashError struct {
 	Hung bool
 }
 
-func (e *CrashError) Error() string { return "the target " + e.Reason + quoted("its stderr", e.Stderr) }
+func (e *CrashError) Error() string { return "the target " + e.Deed() }
+func (e *CrashError) Deed() string  { return e.Reason + quoted("its stderr", e.Stderr) }
 
 // ProtocolError is a target that cannot be started or does not speak the
 // protocol. Starting it again will not help. All fields are safe to show.
@@ -25,9 +33,10 @@ type ProtocolError struct {
 	Stderr                string
 }
 
-func (e *ProtocolError) Error() string {
-	return "the target " + e.Problem + quoted("it wrote", e.Output) + quoted("its stderr", e.Stderr) +
-		quoted("likely cause", e.Hint)
+func (e *ProtocolError) Error() string { return "the target " + e.Deed() }
+
+func (e *ProtocolError) Deed() string {
+	return e.Problem + quoted("it wrote", e.Output) + quoted("its stderr", e.Stderr) + quoted("likely cause", e.Hint)
 }
 
 func quoted(title, text string) string {

@@ -26,7 +26,7 @@ type Variation struct {
 // CanVary reports whether a scenario is short, has one client, and suits a target.
 func CanVary(s scenario.Scenario, hello spec.Hello) bool {
 	areas, abilities := s.Lacks(hello)
-	suits := len(areas)+len(abilities)+len(s.Denied(hello)) == 0 && s.Impossible(hello) == ""
+	suits := len(areas)+len(abilities)+len(s.Denied(hello)) == 0 && s.Impossible(hello).Why == ""
 	return len(s.Steps) <= longestVaried && !s.Concurrent() && suits
 }
 

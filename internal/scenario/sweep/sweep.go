@@ -193,5 +193,5 @@ func (s *Survey) rememberingOffers() func(Case) bool {
 
 func (s *Survey) offers(sc scenario.Scenario) bool {
 	areas, abilities := sc.Lacks(s.hello)
-	return len(areas)+len(abilities)+len(sc.Denied(s.hello)) == 0 && sc.Impossible(s.hello) == ""
+	return len(areas)+len(abilities)+len(sc.Denied(s.hello)) == 0 && sc.Impossible(s.hello).Why == ""
 }

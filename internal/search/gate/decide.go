@@ -153,7 +153,7 @@ func (d *difference) outlastsItsSchedule(s scenario.Scenario, runs int) bool {
 
 // unasked says why the baseline can give no verdict on the evidence, if it cannot.
 func (d *difference) unasked() string {
-	return cmp.Or(d.baseline.Lacks(d.steps()), d.baseline.Skips(d.Rule))
+	return cmp.Or(d.baseline.Lacks(d.steps()).String(), d.baseline.Skips(d.Rule))
 }
 
 // withoutBaseline shrinks a difference on the target alone. If the baseline cannot

@@ -79,7 +79,7 @@ func (g *gate) perform(ctx context.Context, p *pair, j *job) (err error) {
 	} else {
 		err = play()
 	}
-	if j.target == nil || j.target.Skipped != "" || err != nil {
+	if j.target == nil || j.target.Skipped.Why != "" || err != nil {
 		return err
 	}
 	switch {

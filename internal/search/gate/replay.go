@@ -30,7 +30,7 @@ func (g *gate) replay(ctx context.Context, s scenario.Scenario, times int, show 
 	var old *search.Outcome
 	err := g.with(func(p *pair) (err error) {
 		r, err = g.Repeat(ctx, p.target, s, times, show)
-		if err == nil && r.All.Skipped == "" {
+		if err == nil && r.All.Skipped.Why == "" {
 			old, err = p.baseline.Written(ctx, s, search.Watch{})
 		}
 		if old == nil || err != nil {
