@@ -90,10 +90,11 @@ func (g *gate) dismiss(d *difference, r rates) bool {
 }
 
 // standing is the finding that stands for every difference with a symptom, if any:
-// one that is new, or that was accepted by its name.
+// one that is new, one that a person must read, or one that was accepted by its name.
 func (g *gate) standing(symptom search.Symptom) *search.Finding {
 	for _, f := range g.findings {
-		if f.Symptom == symptom && (f.Known == "" && f.Undecided == "" || slices.Contains(g.accept, f.Name)) {
+		rulesOutPass := f.Known == "" && (f.Undecided == "" || g.traces[f].staysUndecided())
+		if f.Symptom == symptom && (rulesOutPass || slices.Contains(g.accept, f.Name)) {
 			return f
 		}
 	}

@@ -86,6 +86,12 @@ func (t trace) judge(witness string, searched bool) (old, undecided string) {
 	return "", ""
 }
 
+// staysUndecided says that no further run could show the finding to be old.
+func (t trace) staysUndecided() bool {
+	old, _ := t.judge("some run", true)
+	return old == ""
+}
+
 // follow runs a scenario, and outlines the cluster after each step.
 func (d *difference) follow(b *search.Build, s scenario.Scenario) (out *search.Outcome, states []string) {
 	out = d.Play(b, s, search.Watch{Show: func(p run.Progress) {

@@ -57,6 +57,18 @@ func TestWhatAFixBringsIsNewIfTheBaselineNeverDoesTheLike(t *testing.T) {
 	assert.Contains(t, meddle.Text(t, r), "It cannot be told whether this is new")
 }
 
+func TestAFindingThatAPersonMustReadStandsForItsSymptom(t *testing.T) {
+	g := newGate(Options{})
+	f := &search.Finding{Symptom: search.Crashed, Finding: report.Finding{Undecided: "why"}}
+	g.findings = []*search.Finding{f}
+	g.traces[f] = trace{parting: 3, steps: 3, twin: "a; b"}
+	assert.Same(t, f, g.standing(f.Symptom))
+
+	// A witness would make this one old, and then it must have hidden nothing.
+	g.traces[f] = trace{parting: 1, steps: 3, baselineErred: true}
+	assert.Nil(t, g.standing(f.Symptom))
+}
+
 func TestTheSignsOfAnOldFault(t *testing.T) {
 	const old, undecided, isNew = "old", "undecided", "new"
 	for _, c := range []struct {
