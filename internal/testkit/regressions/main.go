@@ -52,7 +52,7 @@ func measure() error {
 	pflag.Parse()
 	names := pflag.Args()
 	if dash := pflag.CommandLine.ArgsLenAtDash(); dash >= 0 {
-		names, b.flags = names[:dash], names[dash:]
+		names, b.flags = slices.Clip(names[:dash]), names[dash:]
 	}
 	if len(names) == 0 {
 		files, _ := filepath.Glob(b.folder + "/*.edit") // The pattern is well formed.
