@@ -84,6 +84,22 @@ func (s *System) Call(ctx context.Context, req spec.Request) (spec.Reply, error)
 	return reply, nil
 }
 
+// Loops is how many loops there are. The choice of a [spec.OpStep], modulo Loops,
+// numbers them: allocator, orchestrator, scheduler and dispatcher.
+const Loops = 4
+
+// Stepped says which loop took the leader's last [spec.OpStep]. That is the chosen
+// one or, if it was idle, the next that was not. It reports false if all were idle.
+func (s *System) Stepped() (loop int, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cluster == nil || s.cluster.leader == nil {
+		return nobody, false
+	}
+	loop = s.cluster.leader.stepped
+	return loop, loop != nobody
+}
+
 func (s *System) reset(req *spec.Request) error {
 	if err := validCluster(req.Cluster); err != nil {
 		return err

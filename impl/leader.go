@@ -19,17 +19,22 @@ import (
 type leader struct {
 	cluster    *cluster
 	dispatcher *dispatcher.Dispatcher
-	workers    [4]worker
+	workers    [Loops]worker
+	// stepped is the worker that the last call of step found work for, or nobody.
+	stepped int
 
 	quit       chan struct{}
 	goroutines sync.WaitGroup
 }
 
-// dispatching is the dispatcher's place among the workers.
-const dispatching = 3
+const (
+	// dispatching is the dispatcher's place among the workers.
+	dispatching = 3
+	nobody      = -1
+)
 
 func newLeader(c *cluster) *leader {
-	l := &leader{cluster: c, dispatcher: dispatcher.New(c.askDriver)}
+	l := &leader{cluster: c, dispatcher: dispatcher.New(c.askDriver), stepped: nobody}
 	loops := [...]loop{allocator.New(c.config), orchestrator.New(), scheduler.New(), dispatching: l.dispatcher}
 	watches := make([]*store.Watch, len(loops))
 	for i := range loops {
@@ -80,9 +85,11 @@ func (l *leader) runFreely(w *worker) {
 // step takes one step of the chosen worker or, if that is idle, of the next
 // that is not.
 func (l *leader) step(choice uint32) {
+	l.stepped = nobody
 	for i := range uint32(len(l.workers)) {
 		n := (choice + i) % uint32(len(l.workers))
 		if l.workers[n].step() || n == dispatching && l.deliver() {
+			l.stepped = int(n)
 			return
 		}
 	}
