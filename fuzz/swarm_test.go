@@ -51,13 +51,16 @@ func (s *swarm) do(t *rapid.T, format string, args ...any) {
 // with it, and settles. What comes of the step must not depend on that.
 func (s *swarm) change(t *rapid.T, format string, args ...any) {
 	step := fmt.Sprintf(format, args...)
-	if !rapid.Bool().Draw(t, "the leader changes") {
-		s.do(t, "%s", step)
-		return
+	interrupted := rapid.Bool().Draw(t, "the leader changes")
+	if interrupted {
+		step += " &"
 	}
-	s.do(t, "%s &", step)
-	s.runSomeLoops(t)
-	s.do(t, "leader change")
+	// One call for both ways, since rapid shrinks only to failures with the same stack.
+	s.do(t, "%s", step)
+	if interrupted {
+		s.runSomeLoops(t)
+		s.do(t, "leader change")
+	}
 }
 
 // race takes the second step while the loops are still at work on the first.

@@ -137,6 +137,13 @@ func (c *Checker) Finish(ctx context.Context) Result {
 	return weigh(c.search.finish(ctx, c.now+1), logged)
 }
 
+// searchAdds ends the log's reason, which is the more exact, with the search's opinion.
+var searchAdds = map[Outcome]string{
+	Illegal:      "Porcupine finds no order from the calls and replies alone, and the log agrees.",
+	Linearizable: "Only the log shows this.",
+	Inconclusive: "The log shows this. Porcupine's search did not come to an end.",
+}
+
 // weigh makes one verdict of the two opinions.
 func weigh(searched, logged Result) Result {
 	verdict := searched
@@ -149,6 +156,8 @@ func weigh(searched, logged Result) Result {
 		verdict.Outcome = Inconclusive
 		verdict.Reason = "this is a bug in swarmspec, and no fault of the target; please report it with the history. " +
 			"The order of the log is legal, yet the search found that " + searched.Reason
+	case verdict.Log == Illegal:
+		verdict.Reason += "\n" + searchAdds[verdict.Search]
 	case verdict.Outcome == Inconclusive && logged.Outcome == Inconclusive:
 		verdict.Reason += ", and " + logged.Reason
 	}

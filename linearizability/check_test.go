@@ -116,6 +116,7 @@ func TestTheLogConvictsOfWhatNoClientSaw(t *testing.T) {
 	got := linearizability.Check(t.Context(), s.events, linearizability.Options{})
 	assert.Equal(t, "search linearizable, log illegal: illegal", opinions(got))
 	assert.False(t, got.Disputed())
+	assert.Contains(t, got.Reason, "Only the log shows this.")
 }
 
 func TestADisagreementAccusesNobody(t *testing.T) {
