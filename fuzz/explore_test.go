@@ -28,26 +28,21 @@ type departure struct{ turn, move int }
 // explore judges every schedule with at most so many departures, and counts them.
 // It keeps no states and compares none: each schedule is played from the start, in
 // a new world. A schedule grows only after its last departure, so each comes once.
+// Those with fewer departures come first, so the first failure is the simplest.
 func explore(newWorld func() world, most int) (judged int) {
-	var visit func(schedule)
-	visit = func(s schedule) {
-		w := newWorld()
-		var further []departure
+	for queue := []schedule{nil}; len(queue) > 0; queue = queue[1:] {
+		s, w := queue[0], newWorld()
 		for turn, going := play(w, s), true; going; turn++ {
 			if len(s) < most {
 				for _, move := range w.departures() {
-					further = append(further, departure{turn, move})
+					queue = append(queue, append(slices.Clip(s), departure{turn, move}))
 				}
 			}
 			going = w.takeDefault()
 		}
 		w.judge()
 		judged++
-		for _, d := range further {
-			visit(append(slices.Clip(s), d))
-		}
 	}
-	visit(nil)
 	return judged
 }
 

@@ -42,24 +42,26 @@ func departuresFor(turns int) int {
 	return 1
 }
 
-// The slice is the same every time: one departure, in every tenth case.
-const sliceOneIn = 10
+// The slice is one departure, in every fourth case, unless that is a long one.
+const sliceOneIn = 4
 
 func TestEverySchedule(t *testing.T) {
 	_, hello := reference(t)
 	var total atomic.Int64
 	t.Cleanup(func() { t.Logf("%d schedules in all", total.Load()) })
 	for i, sc := range smallCases(t) {
-		if !*allSchedules && i%sliceOneIn != 0 {
+		newWorld := func(t *testing.T) world { return newStepwise(t, hello, sc) }
+		departures := departuresFor(turnsOf(newWorld(t)))
+		switch {
+		case *allSchedules:
+		case i%sliceOneIn == 0 && departures > 1:
+			departures = 1
+		default:
 			continue
 		}
 		t.Run(sc.Name, func(t *testing.T) {
 			t.Parallel()
-			newWorld, departures := func() world { return newStepwise(t, hello, sc) }, 1
-			if *allSchedules {
-				departures = departuresFor(turnsOf(newWorld()))
-			}
-			judged := explore(newWorld, departures)
+			judged := explore(func() world { return newWorld(t) }, departures)
 			t.Logf("%d schedules with at most %d departures", judged, departures)
 			total.Add(int64(judged))
 		})

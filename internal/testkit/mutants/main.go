@@ -29,6 +29,8 @@ type set struct {
 var (
 	faults   = set{"testdata/mutants", true, scoreFaults}
 	variants = set{"testdata/variants", false, scoreVariants}
+	// races are faults that random runs may well miss. ci/machines has the exploration catch them.
+	races = set{"testdata/races", true, scoreFaults}
 )
 
 // A campaign is limited in runs and not in seconds, so that a slow machine
@@ -59,6 +61,7 @@ func main() {
 func run() (ok bool, err error) {
 	var o options
 	legal := flag.Bool("variants", false, "try the legal variants in place of the faults")
+	narrow := flag.Bool("races", false, "try the planted races in place of the faults")
 	size := flag.Int("sample", 0, "try this many mechanical mutants in place of the faults")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of each campaign, and of the sample")
 	flag.IntVar(&o.runs, "runs", 0, "the most runs of each campaign (default 5000, or 500 for a mechanical mutant)")
@@ -84,6 +87,8 @@ func run() (ok bool, err error) {
 	s := faults
 	if *legal {
 		s = variants
+	} else if *narrow {
+		s = races
 	}
 	o.runs = cmp.Or(o.runs, patchRuns)
 	patches, err := s.load(os.DirFS("."), flag.Args())

@@ -19,7 +19,7 @@ import (
 var repository = os.DirFS("../../..")
 
 func TestEveryPatchStillApplies(t *testing.T) {
-	for _, s := range []set{faults, variants} {
+	for _, s := range []set{faults, variants, races} {
 		patches, err := s.load(repository, nil)
 		require.NoError(t, err)
 		for _, p := range patches {
