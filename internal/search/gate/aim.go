@@ -21,11 +21,8 @@ type aim struct {
 	change *spec.Diff
 	blocks []block
 	// runs counts those of each sort that were learned from.
-	runs [sorts]int
-	// factors has, for each small case, the numbers of its factors. tried counts
-	// the cases that were run with each.
-	factors [][len(sweep.Factors{})]int
-	tried   []int
+	runs  [sorts]int
+	cases *caseTable
 
 	hello  spec.Hello
 	chance *rand.Rand
@@ -37,7 +34,7 @@ type block struct {
 	times uint64
 	runs  [sorts]int
 	// byFactor counts the small cases with each factor in which it ran.
-	byFactor map[int]int
+	byFactor map[factor]int
 	// parents are some scenarios of each sort in which it ran.
 	parents [sorts][]*scenario.Scenario
 }
@@ -52,22 +49,7 @@ func newAim(change *spec.Diff, cases []sweep.Case, hello spec.Hello, chance *ran
 	if change == nil {
 		return a
 	}
-	a.blocks, a.factors = make([]block, len(change.Blocks)), make([][len(sweep.Factors{})]int, len(cases))
-	type key struct {
-		place int
-		text  string
-	}
-	numbers := map[key]int{}
-	for i, c := range cases {
-		for j, text := range c.Factors() {
-			factor := key{j, text}
-			if _, known := numbers[factor]; !known {
-				numbers[factor] = len(numbers)
-			}
-			a.factors[i][j] = numbers[factor]
-		}
-	}
-	a.tried = make([]int, len(numbers))
+	a.blocks, a.cases = make([]block, len(change.Blocks)), newCaseTable(cases)
 	return a
 }
 
@@ -77,12 +59,9 @@ func (a *aim) learn(j *job) {
 		return
 	}
 	a.runs[j.sort]++
-	var factors []int
+	var factors []factor
 	if j.sort == small {
-		factors = a.factors[j.number][:]
-	}
-	for _, factor := range factors {
-		a.tried[factor]++
+		factors = a.cases.try(j.number)
 	}
 	parent := asParent(j.target, a.hello)
 	for i, times := range j.reached {
@@ -93,10 +72,10 @@ func (a *aim) learn(j *job) {
 		b.times += times
 		b.runs[j.sort]++
 		if b.byFactor == nil {
-			b.byFactor = map[int]int{}
+			b.byFactor = map[factor]int{}
 		}
-		for _, factor := range factors {
-			b.byFactor[factor]++
+		for _, f := range factors {
+			b.byFactor[f]++
 		}
 		switch kept := &b.parents[j.sort]; {
 		case parent == nil:
@@ -140,26 +119,18 @@ func (a *aim) pick(s sort, suits func(*block) bool) (picked *block) {
 }
 
 // likelyCase draws a small case that is not yet taken, each in proportion to its
-// chance of reaching a block. That is the product of the rates of its factors. What
-// was never tried is taken to do as well as the average, or a value as its option.
+// chance of reaching a block.
 func (a *aim) likelyCase(taken []bool) (picked int, aimed bool) {
 	b := a.pick(small, func(b *block) bool { return b.runs[small] > 0 })
 	if b == nil {
 		return 0, false
 	}
-	hits := make([]float64, len(a.tried))
-	for factor, n := range b.byFactor {
-		hits[factor] = float64(n)
-	}
-	rate := func(factor int, untried float64) float64 {
-		return (hits[factor] + untried) / float64(a.tried[factor]+1)
-	}
-	average, total := float64(b.runs[small])/float64(a.runs[small]), 0.0
-	for i, f := range a.factors {
+	chanceOf, total := a.cases.chances(b.byFactor, float64(b.runs[small])/float64(a.runs[small])), 0.0
+	for i := range taken {
 		if taken[i] {
 			continue
 		}
-		chance := rate(f[sweep.Value], rate(f[sweep.Option], average)) * rate(f[sweep.Mode], average) * rate(f[sweep.Event], average)
+		chance := chanceOf(i)
 		total += chance
 		if a.chance.Float64()*total < chance {
 			picked = i

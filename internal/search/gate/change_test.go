@@ -107,6 +107,21 @@ func TestRunsAreAimedAtARareBlockWhateverTheWorkers(t *testing.T) {
 	assert.Equal(t, meddle.Text(t, r), meddle.Text(t, Check(t.Context(), opts)))
 }
 
+func TestAValueThatSharesAWordWithOneThatReachedABlockIsLikelyToReachIt(t *testing.T) {
+	const reached, alike, unlike, mode, event, shared, other = 0, 1, 2, 3, 4, 5, 6
+	table := &caseTable{
+		cases: []caseFactors{{reached, mode, event}, {alike, mode, event}, {unlike, mode, event}},
+		words: map[factor][]factor{reached: {shared}, alike: {shared}, unlike: {other}},
+		tried: make([]int, 7),
+	}
+	hits := map[factor]int{}
+	for _, f := range table.try(reached) {
+		hits[f]++
+	}
+	chanceOf := table.chances(hits, 0.01)
+	assert.Greater(t, chanceOf(alike), 10*chanceOf(unlike))
+}
+
 func TestAGateThatHasNotDoneItsLeastAmountIsNoPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slow := meddle.Refusing(func(req spec.Request) bool {
