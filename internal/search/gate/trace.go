@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/swarmspec/swarmspec/internal/run"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/spec"
@@ -27,33 +26,38 @@ type trace struct {
 	// baselineErred says that by then the baseline has a violation which the target
 	// has not, and baselineDied that this is a crash or a hang.
 	baselineErred, baselineDied bool
+	// strayed says that the builds agree up to the very commit with which the target
+	// goes wrong. Whatever the baseline does after that has hidden nothing.
+	strayed bool
 	// twin has one step or flag less, and both builds have the symptom in it.
 	twin string
 }
 
 func (d *difference) trace() (t trace) {
 	s := d.steps()
-	ours, ourStates := d.follow(d.target, s)
-	theirs, theirStates := d.follow(d.baseline, s)
+	ours, theirs := d.follow(d.target, s), d.follow(d.baseline, s)
 	// The baseline may have the violation too, now and then. Such a run shows no difference.
 	for n := 1; n < manyTries; n++ {
 		if _, same := theirs.Match(d.Latest); !same {
 			break
 		}
-		theirs, theirStates = d.follow(d.baseline, search.Rescheduled(s, n))
+		theirs = d.follow(d.baseline, search.Rescheduled(s, n))
 	}
+	erredEarlier := false
 	for _, v := range ours.Unmatched(theirs.Violations) {
 		if v.Steps <= d.Latest.Steps && v.Symptom != d.Symptom {
 			t.baselineErred = true
+			erredEarlier = erredEarlier || v.Steps < d.Latest.Steps
 			t.baselineDied = t.baselineDied || v.Rule == spec.RuleSystemAlive
 		}
 	}
 	alike := 0
-	for alike < min(len(ourStates), len(theirStates)) && ourStates[alike] == theirStates[alike] {
+	for alike < min(len(ours.steps), len(theirs.steps)) && ours.steps[alike] == theirs.steps[alike] {
 		alike++
 	}
 	t.parting, t.steps = min(alike+1, len(s.Steps)), len(s.Steps)
 	t.atClose = alike < t.steps && d.Latest.Late && !s.Steps[t.steps-1].Verb.Alone()
+	t.strayed = t.parting == t.steps && !erredEarlier && !t.baselineDied && ours.straysFrom(theirs)
 	if !d.Expected && !theirs.Has(d.Symptom) {
 		t.twin = d.twin(s)
 	}
@@ -72,7 +76,7 @@ func (t trace) judge(witness string, searched bool) (old, undecided string) {
 		return uncovered + "these steps: " + t.twin, ""
 	case t.twin != "":
 		return "", "the builds part only at the last step, yet the baseline does the same in these steps: " + t.twin
-	case !t.baselineErred:
+	case !t.baselineErred, t.strayed:
 		return "", ""
 	case witness != "" && (early || t.atClose):
 		return uncovered + witness + ".", ""
@@ -90,35 +94,6 @@ func (t trace) judge(witness string, searched bool) (old, undecided string) {
 func (t trace) staysUndecided() bool {
 	old, _ := t.judge("some run", true)
 	return old == ""
-}
-
-// follow runs a scenario, and outlines the cluster after each step.
-func (d *difference) follow(b *search.Build, s scenario.Scenario) (out *search.Outcome, states []string) {
-	out = d.Play(b, s, search.Watch{Show: func(p run.Progress) {
-		if p.Index >= 0 && p.Index < len(s.Steps) {
-			states = append(states, outline(p))
-		}
-	}})
-	return out, states
-}
-
-// outline leaves out all that two correct builds may choose differently, such as
-// IDs, nodes and addresses.
-func outline(p run.Progress) string {
-	lines := []string{string(p.Code)}
-	cluster := p.State.Cluster()
-	for service := range cluster.Services() {
-		lines = append(lines, fmt.Sprint(service.Spec.Name, service.Update, service.Endpoint != nil))
-	}
-	for _, o := range cluster.List(spec.KindTask) {
-		name := ""
-		if service := cluster.Service(o.Task.Service); service != nil {
-			name = service.Spec.Name
-		}
-		lines = append(lines, fmt.Sprint(name, o.Task.Desired, o.Task.State))
-	}
-	slices.Sort(lines)
-	return strings.Join(lines, "\n")
 }
 
 // twin is a scenario with one step or flag less in which both builds have the

@@ -69,6 +69,21 @@ func TestAFindingThatAPersonMustReadStandsForItsSymptom(t *testing.T) {
 	assert.Nil(t, g.standing(f.Symptom))
 }
 
+func TestABuildStraysOnlyByAnOffenceFromASharedState(t *testing.T) {
+	baseline := course{commits: []string{"a", "b", "c"}}
+	for _, c := range []struct {
+		target course
+		want   bool
+	}{
+		{course{commits: []string{"a", "b", "x"}, offence: 2}, true},
+		{course{commits: []string{"a", "x", "y"}, offence: 2}, false},
+		{course{commits: []string{"a", "b", "c"}, offence: 2}, false},
+		{course{commits: []string{"a", "b", "x"}}, false},
+	} {
+		assert.Equal(t, c.want, c.target.straysFrom(baseline), "%+v", c.target)
+	}
+}
+
 func TestTheSignsOfAnOldFault(t *testing.T) {
 	const old, undecided, isNew = "old", "undecided", "new"
 	for _, c := range []struct {
@@ -82,6 +97,7 @@ func TestTheSignsOfAnOldFault(t *testing.T) {
 		{trace{parting: 1, steps: 3, baselineErred: true}, "run 1", old},
 		{trace{parting: 3, steps: 3, baselineErred: true}, "run 1", undecided},
 		{trace{parting: 3, steps: 3, baselineErred: true, atClose: true}, "run 1", old},
+		{trace{parting: 3, steps: 3, baselineErred: true, strayed: true}, "run 1", isNew},
 		{trace{parting: 3, steps: 3, atClose: true}, "run 1", isNew},
 		{trace{parting: 1, steps: 3, baselineErred: true}, "", isNew},
 		{trace{parting: 1, steps: 3, baselineErred: true, baselineDied: true}, "", undecided},
