@@ -93,8 +93,10 @@ func (f Finding) Remarks() []string {
 	if f.Origin != "" {
 		remarks = append(remarks, fmt.Sprintf("Seen in %s, first in %s.", Count(max(1, f.Seen), "run"), f.Origin))
 	}
-	// One replay that broke the rule is the very run that is being reported.
-	if f.Replays > min(1, f.Reproduced) {
+	// One replay that broke the rule is the very run that is being reported. The rates of
+	// a comparison rest on many more runs, and a second figure would seem to contradict them.
+	rated := f.Compared != nil && f.Compared.NotRun == ""
+	if f.Replays > min(1, f.Reproduced) && !rated {
 		remarks = append(remarks, fmt.Sprintf("Reproduced in %d of %s.", f.Reproduced, Count(f.Replays, "replay")))
 	}
 	if f.Unfinished {

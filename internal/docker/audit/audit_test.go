@@ -149,7 +149,7 @@ func TestAMissingKindIsNamedWithItsRules(t *testing.T) {
 	r := Run(read(t, "rollback-hazard/api/n*", "rollback-hazard/api/services.json"))
 	assertSays(t, r, `^rollback of old`)
 	text := written(t, r.WriteText)
-	assert.Regexp(t, `(?m)^ +\d+ rules not judged.* \d+ without tasks`, text)
+	assert.Regexp(t, `(?m)^ +\d+ rules not judged.* \d+ for lack of tasks`, text)
 	assert.Regexp(t, `(?s)"lacks": "tasks",[^]]*"slots.count"`, written(t, r.WriteJSON))
 	assert.Contains(t, text, "docker secret inspect")
 }

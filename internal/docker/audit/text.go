@@ -101,9 +101,9 @@ func (r *Report) UnderWay() []Wait {
 func (r *Report) Unjudged() string {
 	total, parts := 0, []string{}
 	for _, n := range r.NotJudged {
-		total, parts = total+len(n.Rules), append(parts, fmt.Sprintf("%d without %s", len(n.Rules), n.Lacks))
+		total, parts = total+len(n.Rules), append(parts, fmt.Sprintf("%d for lack of %s", len(n.Rules), n.Lacks))
 	}
-	return fmt.Sprintf("%s not judged, which --json lists: %s", report.Count(total, "rule"), strings.Join(parts, "; "))
+	return fmt.Sprintf("%s not judged: %s. --json lists them.", report.Count(total, "rule"), strings.Join(parts, "; "))
 }
 
 // Subject says what was audited.
