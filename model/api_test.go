@@ -236,6 +236,12 @@ var apiClauses = clauses{
 				h.remove("network:front")
 			}
 		}},
+		{"a background commit may write the same subnet without its host bits", func(h *history) {
+			h.accept(newNetwork("front", "10.1.0.9/29"))
+			h.rewrite("network:front", func(o spec.Object) {
+				o.Network.Spec.Subnets = subnetSpecs(pick(h, "10.1.0.0/29", "10.1.0.8/29"))
+			})
+		}},
 		{"a background commit may fill in a gateway, and change no other part of a spec", func(h *history) {
 			h.network("front", "10.1.0.0/24")
 			h.rewrite("network:front", func(o spec.Object) {

@@ -150,7 +150,8 @@ var apiRules = []Rule{
 			"reads equal the replayed log, secret data aside. No background commit changes a spec or " +
 			"undoes a concurrent write, but for automatic rollback and filling in a network's " +
 			"gateway.",
-		Open: "Without a log, reads and snapshots are compared with the accepted writes.",
+		Open: "Without a log, reads and snapshots are compared with the accepted writes. A network's subnet may be " +
+			"written again without its host bits, as Docker 29 does.",
 		Source: "The protocol of swarmspec. That the system changes no spec: SwarmKit's design/task_model.md and " +
 			"objects.proto say so of tasks and nodes.",
 	},

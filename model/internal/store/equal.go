@@ -80,15 +80,16 @@ func SameSpec(a, b spec.Object) bool {
 	return true
 }
 
-// filledIn allows a gateway where none was asked for, and a subnet where only
-// a size was.
+// filledIn allows a gateway where none was asked for, a subnet where only a size
+// was, and the same subnet written without its host bits.
 func filledIn(asked, stored spec.SubnetSpec) bool {
 	if asked.Range != stored.Range || asked.Gateway != "" && asked.Gateway != stored.Gateway {
 		return false
 	}
 	size, _ := netip.ParsePrefix(asked.Subnet)
 	chosen, _ := netip.ParsePrefix(stored.Subnet)
-	return asked.Subnet == stored.Subnet || size.Addr().IsUnspecified() && chosen.Bits() == size.Bits()
+	return asked.Subnet == stored.Subnet || size.IsValid() && size.Masked() == chosen ||
+		size.Addr().IsUnspecified() && chosen.Bits() == size.Bits()
 }
 
 // SameTask compares all but status and version.
