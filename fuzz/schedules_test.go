@@ -3,6 +3,7 @@ package fuzz
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -47,6 +48,10 @@ const sliceOneIn = 4
 
 func TestEverySchedule(t *testing.T) {
 	_, hello := reference(t)
+	// A schedule makes much garbage and keeps nothing, so collect it less often.
+	usual := debug.SetGCPercent(1000)
+	t.Cleanup(func() { debug.SetGCPercent(usual) })
+
 	var total atomic.Int64
 	t.Cleanup(func() { t.Logf("%d schedules in all", total.Load()) })
 	for i, sc := range smallCases(t) {
