@@ -70,7 +70,7 @@ func (g *gate) decide(d *difference) bool {
 	if f.Compared.Baseline.Broke > 0 {
 		g.witness[d.Symptom] = cmp.Or(g.witness[d.Symptom], "some runs of these very steps")
 	}
-	g.traces[f] = d.trace()
+	g.traces[f] = d.trace(confirmed.Comparison)
 	g.admit(f)
 	return true
 }

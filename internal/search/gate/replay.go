@@ -96,7 +96,7 @@ func (g *gate) compareAsItIs(d *difference, r *search.Repetition) *search.Findin
 	f := r.Finding(d.Suspect)
 	f.Compared = &compared
 	if compared.NotRun == "" {
-		g.traces[f] = d.trace()
+		g.traces[f] = d.trace(compared)
 	}
 	return f
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/swarmspec/swarmspec/internal/report"
 	"github.com/swarmspec/swarmspec/internal/scenario"
 	"github.com/swarmspec/swarmspec/internal/search"
 	"github.com/swarmspec/swarmspec/spec"
@@ -29,11 +30,21 @@ type trace struct {
 	// strayed says that the builds agree up to the very commit with which the target
 	// goes wrong. Whatever the baseline does after that has hidden nothing.
 	strayed bool
+	// likelier is how many times as often the target has the violation, if the
+	// baseline has it in these very steps too. Otherwise it is 0.
+	likelier float64
 	// twin has one step or flag less, and both builds have the symptom in it.
 	twin string
 }
 
-func (d *difference) trace() (t trace) {
+// Any change shifts the odds of a race that is there already. Up to slightlyLikelier
+// that says nothing, and up to farLikelier the steps count as their own twin.
+const slightlyLikelier, farLikelier = 3, 10
+
+func (d *difference) trace(rates report.Comparison) (t trace) {
+	if ours, theirs := rates.Target, rates.Baseline; theirs.Broke > 0 {
+		t.likelier = float64(ours.Broke*theirs.Runs) / float64(ours.Runs*theirs.Broke)
+	}
 	s := d.steps()
 	ours, theirs := d.follow(d.target, s), d.follow(d.baseline, s)
 	// The baseline may have the violation too, now and then. Such a run shows no difference.
@@ -71,7 +82,10 @@ func (t trace) judge(witness string, searched bool) (old, undecided string) {
 	early := t.parting < t.steps
 	uncovered := fmt.Sprintf("An old fault that the change uncovers. "+
 		"The builds part at step %d of %d, and the baseline does the same in ", t.parting, t.steps)
+	shared := t.likelier > 0 && t.likelier < farLikelier
 	switch {
+	case shared && (t.likelier < slightlyLikelier || early || t.baselineErred):
+		return "An old race. The baseline does the same in these very steps, though less often.", ""
 	case t.twin != "" && (early || t.baselineErred):
 		return uncovered + "these steps: " + t.twin, ""
 	case t.twin != "":
