@@ -171,6 +171,13 @@ var paceClauses = clauses{
 		}},
 	},
 	spec.RuleUpdateFinishes: {
+		{"an update need not try a slot that it scales away", func(h *history) {
+			h.deploy("n1 n1")
+			h.update("web", image("v2"), replicas(pickExcused[uint64](h, 2, 1)))
+			h.status("web", spec.Updating)
+			h.replace("web.1")
+			h.status("web", spec.UpdateCompleted)
+		}},
 		{"an update does not say that it has completed before it has", func(h *history) {
 			h.roll("n1 n1")
 			if h.replace("web.1"); !h.errs() {

@@ -154,6 +154,7 @@ var updateRules = []Rule{
 			"it has yet to try a slot with an outdated task.",
 		Source: "SwarmKit's design/orchestrators.md, on the update supervisor.",
 		Exemptions: []Exemption{
+			{"surplus", "The service has its replicas without the outdated slots, which a scale-down has yet to remove."},
 			{"paused", "The update is paused."},
 			{"waiting", "The service or a task of it is blocked or unschedulable, or a node is away."},
 			{"node-takes-no-task", "A global task is updated only where a new one could start."},

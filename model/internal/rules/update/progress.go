@@ -86,20 +86,33 @@ func completionIsTrue(f facts, c statusChange) Result {
 	if !InProgress(c.Old) || s.Update != spec.UpdateCompleted && s.Update != spec.RollbackCompleted {
 		return None
 	}
-	left := lists.First(f.TasksOf(s.ID), func(t *spec.Task) bool {
+	untried := func(t *spec.Task) bool {
 		skipped := t.Slot == 0 && !Takes(f.Node(t.Node), &s.Spec.Task)
 		tried := slices.ContainsFunc(f.TasksIn(s.ID, store.SlotOf(t)), r.isNew) || r.slots.Has(store.SlotOf(t))
 		return Working(t) && !skipped && !tried && f.AgeOf(t, &s.Spec) == evidence.Outdated
-	})
+	}
+	left := lists.First(f.TasksOf(s.ID), untried)
 	switch {
 	case left == nil:
 		return Held
 	case r.failures.uncounted:
 		return Excused("older-state")
+	case s.Spec.Mode == spec.Replicated && f.slotsWithout(s, untried) >= s.Spec.Replicas:
+		return Excused("surplus")
 	}
 	return Broken("completed-early", "service %s is %s, though task %s still has an old spec",
 		s.Spec.Name, s.Update, f.TaskName(left)).
 		About(ServiceRef(s.ID), TaskRef(left.ID))
+}
+
+// slotsWithout counts the slots that have a live task, and no task that passes a test.
+func (f facts) slotsWithout(s *spec.Service, test func(*spec.Task) bool) (count uint64) {
+	for ids := range f.Slots.Get(s.ID).Values {
+		if tasks := f.Resolve(ids); slices.ContainsFunc(tasks, Live) && !slices.ContainsFunc(tasks, test) {
+			count++
+		}
+	}
+	return count
 }
 
 // In the end an update is over, and no live task is outdated.
