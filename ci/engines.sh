@@ -30,6 +30,10 @@ docker_at() {
 # unpack FOLDER PACKAGE... unpacks Debian's packages without installing them, so that no service starts.
 unpack() {
   [ ! -d "$1" ] || return 0
+  if ! command -v apt-get >/dev/null; then
+    skip "what needs Debian's package $2, since there is no apt-get."
+    exit
+  fi
   local debs deb
   mkdir -p "$tools"
   debs=$(mktemp -d "$tools/debs.XXXX")
