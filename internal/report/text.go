@@ -67,7 +67,7 @@ func (r *Report) Comparison() (lines []string) {
 }
 
 func oneLine(name string) string {
-	return fmt.Sprintf("%.80s", strings.Join(strings.Fields(name), " "))
+	return fmt.Sprintf("%.160s", strings.Join(strings.Fields(name), " "))
 }
 
 func (r *Report) headline() string {
