@@ -24,9 +24,7 @@ func (v *View) noteTraces(service *knownObject, s *spec.ServiceSpec) {
 	if v.hello.Covers(spec.AreaUpdate) && UpdateConfig(s.Update).FailureAction == spec.FailureRollback {
 		service.rollsBack = true
 	}
-	if !v.hello.Covers(spec.AreaSlots) {
-		return
-	}
+	// A system that does not declare slots is not judged on its tasks, and may yet have some.
 	for _, ref := range NetworksOf(s) {
 		v.join(ref.Network)
 	}
