@@ -91,3 +91,17 @@ func (s *Store) indexIngress(id spec.NetworkID, next *spec.Network) {
 		}
 	}
 }
+
+// retire keeps the subnets of a network that was removed. It forgets those of
+// earlier ones that no task is on or may yet join, or they would pile up for ever.
+func (s *Store) retire(n *spec.Network) {
+	for id := range s.Retired.All {
+		names := func(t *spec.Task) bool {
+			return slices.ContainsFunc(t.Spec.Networks, func(ref spec.NetworkRef) bool { return ref.Network == id })
+		}
+		if !s.Addresses.Has(id) && s.Tasks.First(names) == nil {
+			s.Retired = s.Retired.Without(id)
+		}
+	}
+	s.Retired = s.Retired.With(n.ID, n.Subnets)
+}

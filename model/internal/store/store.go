@@ -36,7 +36,7 @@ type Store struct {
 	names   tree.Map[string, spec.ID]
 	// departed has the names of removed services whose tasks linger.
 	departed tree.Map[spec.ID, string]
-	// Retired has the subnets of removed networks.
+	// Retired has the subnets of removed networks, for as long as tasks may be on them.
 	Retired tree.Map[spec.NetworkID, []spec.Subnet]
 }
 
@@ -83,7 +83,7 @@ func (s *Store) Write(e Edit) {
 		s.Networks = s.Networks.WithIf(keep, spec.NetworkID(id), e.New.Network)
 		s.indexIngress(spec.NetworkID(id), e.New.Network)
 		if !keep && !e.Created() {
-			s.Retired = s.Retired.With(spec.NetworkID(id), e.Old.Network.Subnets)
+			s.retire(e.Old.Network)
 		}
 	case spec.KindTask:
 		s.Tasks = s.Tasks.WithIf(keep, spec.TaskID(id), e.New.Task)
