@@ -146,7 +146,8 @@ func (l *logCheck) carryOut(op *loggedCall, commit *spec.Commit) spec.Ref {
 	})
 	var asked spec.Ref
 	if i < 0 {
-		op.flaw = &violation{culprit: op.operation, objection: fmt.Sprintf("its commit, %d, does not carry it out", commit.Revision)}
+		objection := fmt.Sprintf("its commit, %d, does not carry it out", commit.Revision)
+		op.flaw = &violation{culprit: op.operation, objection: objection}
 	} else {
 		asked = commit.Changes[i].Ref()
 		logged := &spec.Reply{Objects: []spec.Object{commit.Changes[i].Object}}

@@ -75,7 +75,8 @@ func (s *search) abandon(now int64) {
 
 func (s *search) finish(ctx context.Context, now int64) Result {
 	if s.tooLong() {
-		return Result{Outcome: Inconclusive, Reason: fmt.Sprintf("the history has too many calls for a search of %d steps", s.budget)}
+		reason := fmt.Sprintf("the history has too many calls for a search of %d steps", s.budget)
+		return Result{Outcome: Inconclusive, Reason: reason}
 	}
 	s.abandon(now)
 	s.ops = slices.DeleteFunc(s.ops, func(op *operation) bool {

@@ -113,7 +113,8 @@ func (c *cluster) updateNode(id string, version *api.Version, to *spec.NodeSpec)
 		return c.changeRole(n, *version, to)
 	}
 	defer c.changingRole.RUnlock()
-	r, err := c.api.UpdateNode(context.Background(), &api.UpdateNodeRequest{NodeID: id, NodeVersion: version, Spec: toNodeSpec(to)})
+	request := &api.UpdateNodeRequest{NodeID: id, NodeVersion: version, Spec: toNodeSpec(to)}
+	r, err := c.api.UpdateNode(context.Background(), request)
 	return result(err, func() api.StoreObject { return r.Node })
 }
 

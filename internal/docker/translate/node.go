@@ -69,7 +69,8 @@ func (t *Translator) WriteNode(n *spec.Node) swarm.Node {
 // [CheckNodeSpec].
 func ReadNodeSpec(d swarm.NodeSpec) spec.NodeSpec {
 	return spec.NodeSpec{
-		Availability: nodeAvailabilities.readAnyCase(d.Availability), Role: roles.readAnyCase(d.Role), Labels: nilIfEmpty(d.Labels),
+		Availability: nodeAvailabilities.readAnyCase(d.Availability), Role: roles.readAnyCase(d.Role),
+		Labels: nilIfEmpty(d.Labels),
 	}
 }
 

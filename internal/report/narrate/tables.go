@@ -153,7 +153,10 @@ func (t *Tables) cells(o spec.Object) []string {
 		return []string{list(o.Network.Subnets, subnet)}
 	case o.Node != nil:
 		node := o.Node
-		return []string{node.State.String(), node.Spec.Availability.String(), n.attachments(node.Attachments), unlessZero(node.Spec.Role), pairs(node.Spec.Labels)}
+		return []string{
+			node.State.String(), node.Spec.Availability.String(), n.attachments(node.Attachments),
+			unlessZero(node.Spec.Role), pairs(node.Spec.Labels),
+		}
 	case o.Volume != nil:
 		return []string{word(o.Volume.Spec.Group), availability(o.Volume), publications(o.Volume)}
 	case o.Service != nil:

@@ -180,7 +180,8 @@ func (f *Facts) updatesTo(s *spec.Service, hasReason func(*spec.ServiceSpec) boo
 		return 0
 	}
 	present := hasReason(&s.Spec)
-	older := slices.ContainsFunc(f.OlderSpecs(s.ID), hasReason) || present && (past.SettingsUnsure || past.Overtaken > f.Rest.Tick)
+	earlierUpdaterMayWork := past.SettingsUnsure || past.Overtaken > f.Rest.Tick
+	older := slices.ContainsFunc(f.OlderSpecs(s.ID), hasReason) || present && earlierUpdaterMayWork
 	return when(present, Update) | when(older, OlderUpdate)
 }
 
